@@ -1,0 +1,147 @@
+"""Named columns, from whatever table the user brought."""
+
+import json
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from eloforge.errors import InputError, suggest
+
+
+class Source(ABC):
+    """Columns by name, in input row order. `matches.data` is one."""
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The columns there are."""
+
+    @abstractmethod
+    def column(self, name: str) -> pa.ChunkedArray:
+        """One of `names`, as Arrow."""
+
+    def numbers(self, name: str) -> pa.ChunkedArray:
+        """A column that is wanted as numbers. A source that holds text parses it here."""
+        return self.column(name)
+
+    def locate(self, row: int) -> str:
+        """Where the user will find a row."""
+        return f"row {row}"
+
+    def resolve(self, name: str) -> str:
+        """The one of `names` that the user means by `name`."""
+        if name not in self.names:
+            raise InputError(f"no column {quote(name)}. {suggest(name, self.names)}")
+        return name
+
+    def error(self, row: int, column: str, value: object, expected: str) -> InputError:
+        """The error for one bad cell."""
+        where = f"{self.locate(row)}, column {quote(column)}"
+        return InputError(f"{where}: got {quote(value)}, expected {expected}")
+
+    def __contains__(self, name: str) -> bool:
+        try:
+            self.resolve(name)
+        except InputError:
+            return False
+        return True
+
+    def __getitem__(self, name: str) -> pa.Array:
+        return self.column(self.resolve(name)).combine_chunks()
+
+    def __repr__(self) -> str:
+        return f"Columns({self.names})"
+
+
+class TableSource(Source):
+    """A shallow snapshot of a table in memory. Columns are converted on first use."""
+
+    def __init__(self, data: Any) -> None:
+        self._table = _snapshot(data)
+        names = self._table.column_names if isinstance(self._table, pa.Table) else None
+        self._names = list(names or getattr(self._table, "columns", self._table))
+        self._converted: dict[str, pa.ChunkedArray] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return self._names
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        if name not in self._converted:
+            if self._names.count(name) > 1:
+                raise InputError(f"two columns are called {quote(name)}: rename one")
+            self._converted[name] = to_arrow(self._table[name], name, self)
+        return self._converted[name]
+
+
+def as_source(data: Any) -> Source:
+    return data if isinstance(data, Source) else TableSource({} if data is None else data)
+
+
+def _snapshot(data: Any) -> Any:
+    # Data frames are not exported whole: a column that nobody asked for may have no Arrow type.
+    if isinstance(data, pa.Table):
+        return data
+    if isinstance(data, Mapping):
+        return dict(data)
+    if _is_frame(data, "pandas"):
+        return data.copy(deep=False)
+    if _is_frame(data, "polars"):
+        return data.clone()
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return {name: data[name] for name in data.dtype.names}
+    if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
+        return pa.table(data)
+    raise TypeError(
+        f"expected a table or a dict of arrays, got {type(data).__name__}. "
+        "For files, use eloforge.read."
+    )
+
+
+def _is_frame(data: object, library: str) -> bool:
+    return library in sys.modules and isinstance(data, sys.modules[library].DataFrame)
+
+
+def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
+    """Any one-dimensional sequence as Arrow, without a copy where its library allows."""
+    if isinstance(values, pa.ChunkedArray):
+        return values
+    if isinstance(values, pa.Array):
+        return pa.chunked_array([values])
+    if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc"):
+        return pa.chunked_array(values)
+    if getattr(values, "ndim", 1) != 1 or not hasattr(values, "__len__"):
+        raise InputError(f"column {quote(name)}: expected one value for each match")
+    try:
+        array = pa.array(values, from_pandas=True if _holds_objects(values) else None)
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        raise _mixed_types(values, name, source, error) from None
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def _holds_objects(values: Any) -> bool:
+    """Whether a NaN among these values stands for a missing one, of any type."""
+    return not isinstance(values, np.ndarray) or values.dtype == object
+
+
+def _mixed_types(values: Any, name: str, source: Source, cause: Exception) -> InputError:
+    present = (each for each in enumerate(values) if each[1] is not None and each[1] == each[1])
+    _, first = next(present, (0, None))
+    for row, value in present:
+        if isinstance(value, str) != isinstance(first, str):
+            return source.error(row, name, value, f"the same type as {quote(first)} above it")
+    return InputError(f"column {quote(name)} cannot be read: {cause}")
+
+
+def quote(value: object) -> str:
+    """A value as messages show it: text in quotes, with control characters escaped."""
+    if value is None:
+        return "nothing"
+    if isinstance(value, str):
+        text = json.dumps(value[:200], ensure_ascii=False)
+        return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return str(value)

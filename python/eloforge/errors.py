@@ -1,0 +1,27 @@
+"""The errors that eloforge raises, and the wording that they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The data cannot be rated. The message names the row, the column and the cause."""
+
+
+class DivergedError(ArithmeticError):
+    """A gap, rating or weight passed 250 scales: 100,000 points at `scale=400`."""
+
+
+def suggest(name: object, known: Iterable[object]) -> str:
+    """A sentence with the known names nearest to a misspelt one, or the first few of them."""
+    names = {str(each).casefold(): str(each) for each in known}
+    if near := get_close_matches(str(name).casefold(), names, n=3):
+        return f"Did you mean {' or '.join(repr(names[each]) for each in near)}?"
+    return f"There are: {some(map(repr, names.values()), most=12)}." if names else "There are none."
+
+
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, and how many were left out."""
+    listed = list(items)
+    shown = ", ".join(map(str, listed[:most]))
+    return shown if len(listed) <= most else f"{shown} and {len(listed) - most:,} more"
