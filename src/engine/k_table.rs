@@ -1,0 +1,48 @@
+use crate::math::Real;
+use crate::model::Params;
+use crate::model::k_factor::Schedule;
+
+/// A larger table would crowd the ratings out of the cache, so later Ks are computed as needed.
+pub const MOST_BYTES: usize = 512 << 10;
+
+/// A schedule's K for each number of matches, worked out once a block and not twice a row.
+#[derive(Clone)]
+pub struct KTable<R> {
+    values: Vec<R>,
+    settles_at: u32,
+}
+
+impl<R: Real> KTable<R> {
+    const MOST: usize = MOST_BYTES / size_of::<R>();
+
+    pub fn new(schedule: Option<&Schedule>) -> Self {
+        Self { values: Vec::new(), settles_at: schedule.map_or(0, Schedule::settles_at) }
+    }
+
+    #[inline(always)]
+    pub fn extend_to(&mut self, played: u32, schedule: &Schedule, p: &Params<R>) {
+        for n in self.values.len()..Self::MOST.min(played.min(self.settles_at) as usize + 1) {
+            self.values.push(schedule.k(p, n as u32));
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, played: u32, schedule: &Schedule, p: &Params<R>) -> R {
+        self.get_or(
+            played,
+            #[inline(always)]
+            || schedule.k(p, played),
+        )
+    }
+
+    #[inline(always)]
+    pub fn get_or(&self, played: u32, compute: impl FnOnce() -> R) -> R {
+        match self.values.get(played.min(self.settles_at) as usize) {
+            Some(&k) => k,
+            None => {
+                std::hint::cold_path();
+                compute()
+            }
+        }
+    }
+}

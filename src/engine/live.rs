@@ -1,0 +1,89 @@
+//! Updates that are all or nothing, and snapshots that cost nothing until they are opened.
+//!
+//! An update logs what it overwrites, so its cost follows the batch. A failure rewinds the log. A
+//! snapshot is just a version: opening it rewinds a copy. When the log has grown as large as the
+//! state it is dropped, after the old state has been left to the snapshots that still need it.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::State;
+use crate::error::Result;
+use crate::journal::Version;
+use crate::ledger::Access;
+
+/// Where a state goes, with its log, once the live one has moved on from it.
+type Archive = Arc<OnceLock<Mutex<State>>>;
+
+pub struct Live {
+    pub state: State,
+    /// The number of the next update.
+    version: Version,
+    /// Roughly how many rows are in the log.
+    logged: usize,
+    archive: Archive,
+}
+
+pub struct Snapshot {
+    version: Version,
+    archive: Archive,
+}
+
+impl Live {
+    pub fn new(mut state: State) -> Self {
+        state.each_log(|log| log.forget());
+        Self { state, version: 0, logged: 0, archive: Archive::default() }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { version: self.version, archive: self.archive.clone() }
+    }
+
+    /// A copy of the state as it was at one of this `Live`'s snapshots.
+    pub fn open(&mut self, snapshot: &Snapshot) -> Result<Self> {
+        let mut state = match snapshot.archive.get() {
+            Some(archived) => {
+                archived.lock().unwrap_or_else(PoisonError::into_inner).try_clone()?
+            }
+            None => self.state.try_clone()?,
+        };
+        state.each_log(|log| log.rewind(snapshot.version));
+        Ok(Self::new(state))
+    }
+
+    /// Runs `rate`, which takes in about `rows` rows. If it fails, nothing has changed.
+    #[inline]
+    pub fn update(
+        &mut self,
+        rows: usize,
+        rate: impl FnOnce(&mut State, Access) -> Result<()>,
+    ) -> Result<()> {
+        let size = self.state.ledger.entities().len().max(1024);
+        if rows > size {
+            // A copy is cheaper than the log of so many rows.
+            let mut copy = Self::new(self.state.try_clone()?);
+            rate(&mut copy.state, Access::Write)?;
+            self.move_on(copy);
+            return Ok(());
+        }
+        let watched = || Arc::strong_count(&self.archive) > 1;
+        if self.logged > 1024 && !watched() {
+            self.state.each_log(|log| log.forget());
+            self.logged = 0;
+        } else if self.logged > size {
+            let copy = Self::new(self.state.try_clone()?);
+            self.move_on(copy);
+        }
+        let version = self.version;
+        rate(&mut self.state, Access::Undoable(version))
+            .inspect_err(|_| self.state.each_log(|log| log.rewind(version)))?;
+        self.version += 1;
+        self.logged += rows + 1;
+        Ok(())
+    }
+
+    fn move_on(&mut self, next: Self) {
+        let version = self.version + 1;
+        let old = std::mem::replace(self, Self { version, ..next });
+        old.archive.get_or_init(|| Mutex::new(old.state));
+    }
+}

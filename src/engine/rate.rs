@@ -1,0 +1,409 @@
+//! One row: forecast, record, update.
+
+use super::cells::{Cells, Form, Step};
+use super::k_table::KTable;
+use super::recorder::Recorder;
+use crate::ledger::{Appearance, Cast, Row};
+use crate::matches::Batch;
+use crate::math::{Mask, Real};
+use crate::model::outcome::{Evidence, Forecast};
+use crate::model::{BOUND, Belief, Model, Params, Skill, Source, Term};
+
+#[derive(Clone)]
+pub struct SkillState<R> {
+    pub cells: Cells<R>,
+    pub k: KTable<R>,
+}
+
+/// What a model learns about no entity in particular.
+#[derive(Clone)]
+pub struct Shared<R> {
+    /// A slot and a K for each regressor.
+    pub weights: Cells<R>,
+    pub k: Vec<KTable<R>>,
+    /// One slot: the running mean of the ratings in play.
+    pub pool: Cells<R>,
+}
+
+/// The gap or the pace, as it is summed.
+#[derive(Clone, Copy)]
+pub struct Sum<R> {
+    pub mean: R,
+    pub variance: R,
+    /// How far a unit of gradient would move it through parts with a fixed K, where those are damped.
+    reach: R,
+}
+
+impl<R: Real> Sum<R> {
+    #[inline(always)]
+    fn empty() -> Self {
+        Self { mean: R::empty_sum(), variance: R::zero(), reach: R::zero() }
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        Self {
+            mean: self.mean + other.mean,
+            variance: self.variance + other.variance,
+            reach: self.reach + other.reach,
+        }
+    }
+}
+
+/// A model's two sums, or something about each of them.
+#[derive(Clone, Copy)]
+struct Both<T> {
+    gap: T,
+    pace: T,
+}
+
+impl<T: Copy> Both<T> {
+    #[inline(always)]
+    fn get(&self, pace: bool) -> T {
+        if pace { self.pace } else { self.gap }
+    }
+}
+
+impl<R: Real> Both<Sum<R>> {
+    #[inline(always)]
+    fn add(&mut self, pace: bool, part: Sum<R>) {
+        if pace {
+            self.pace = self.pace.plus(part);
+        } else {
+            self.gap = self.gap.plus(part);
+        }
+    }
+}
+
+/// Everything that one row reads but does not change.
+pub struct Match<'a, R, C> {
+    /// The rules to apply, which for a plain model are the constant [`Model::PLAIN`].
+    pub rules: &'a Model,
+    /// The model itself, for its K schedules.
+    pub model: &'a Model,
+    pub p: &'a Params<R>,
+    pub batch: &'a Batch<'a>,
+    pub cast: &'a C,
+    /// The row's place in the batch, and on the tape.
+    pub index: usize,
+    pub on_tape: usize,
+    pub row: Row,
+    pub teaches: bool,
+}
+
+impl<R: Real, C: Cast> Match<'_, R, C> {
+    /// Returns the lanes that are still within the bound.
+    #[inline(always)]
+    pub fn rate(
+        &self,
+        skills: &mut [SkillState<R>],
+        shared: &mut Shared<R>,
+        recorder: &mut impl Recorder<R>,
+    ) -> R::Mask {
+        let Self { rules, p, .. } = *self;
+        let mut sums = Both { gap: Sum::empty(), pace: Sum::empty() };
+        let level = self.add_skills(skills, &shared.pool, &mut sums, recorder);
+        self.add_regressors(shared, &mut sums);
+        for term in &rules.terms {
+            sums.add(term.pace, Sum { mean: self.term(term), ..Sum::empty() });
+        }
+        let mut slope = R::one();
+        for term in &rules.slopes {
+            slope += self.term(term);
+        }
+        let (gap, pace) = (slope * sums.gap.mean, sums.pace.mean);
+        let mut sound = within_bound(gap) & within_bound(pace);
+        let expected = rules.outcome.expect(p, gap, pace);
+
+        let score = self.batch.score(self.index);
+        if recorder.wants(self.index, score) {
+            let forecast = if rules.adjusts_forecast() {
+                let Both { gap, pace } = self.adjusted(&sums, slope);
+                sound = sound & within_bound(gap) & within_bound(pace);
+                rules.outcome.expect(p, gap, pace)
+            } else {
+                expected
+            };
+            let forecast = rules.outcome.complete(p, forecast);
+            recorder.forecast(self.on_tape, rules.outcome.kind(), &forecast, score);
+        }
+
+        if self.teaches {
+            let evidence = self.evidence(&expected, gap, score);
+            sound = sound & self.teach_skills(skills, &evidence, &sums, recorder);
+            sound = sound & self.teach_regressors(&mut shared.weights, &shared.k, &evidence, &sums);
+            self.teach_pool(&mut shared.pool, level);
+        }
+        for (slot, regressor) in rules.regressors.iter().enumerate() {
+            recorder.weight(self.on_tape, regressor, &shared.weights.mean[slot]);
+        }
+        sound
+    }
+
+    /// Brings every skill in play up to date and adds it. Returns the sides' mean overall rating.
+    #[inline(always)]
+    fn add_skills(
+        &self,
+        skills: &mut [SkillState<R>],
+        pool: &Cells<R>,
+        sums: &mut Both<Sum<R>>,
+        recorder: &mut impl Recorder<R>,
+    ) -> R {
+        let mut level = R::zero();
+        for (index, (skill, state)) in self.rules.skills.iter().zip(skills).enumerate() {
+            let form = form_of(self.rules, Some(skill));
+            let mut sum = Sum::empty();
+            self.cast.each(
+                skill.roster,
+                self.on_tape,
+                #[inline(always)]
+                |seat, member| {
+                    let belief = self.belief(skill, index == 0, &state.cells, pool, &member);
+                    let x = skill.coefficient(member.share);
+                    if let Some(carry) = member.carry {
+                        sum.mean += belief.mean * self.p[skill.transfer[usize::from(carry)]] * x;
+                        return;
+                    }
+                    sum.mean += belief.mean * x;
+                    match form {
+                        Form::Gradient => {}
+                        Form::Damped => sum.reach += self.k(index, state, &member) * x.abs(),
+                        Form::Kalman => sum.variance += belief.variance * (x * x),
+                    }
+                    if index == 0 && self.rules.newcomers.is_some() {
+                        level += belief.mean * (0.5 * x.abs());
+                    }
+                    recorder.before(seat, skill, belief);
+                    let changed = skill.ages() || member.debut || member.new_season;
+                    if !self.teaches {
+                        recorder.after(seat, skill, belief);
+                    } else if !member.seated && (changed || self.row.in_period) {
+                        state.cells.settle(form, member.slot as usize, belief, self.row.in_period);
+                    }
+                },
+            );
+            recorder.skill(self.on_tape, skill, &sum);
+            sums.add(skill.pace, sum);
+        }
+        level
+    }
+
+    /// One member's skill as this row finds it.
+    #[inline(always)]
+    fn belief(
+        &self,
+        skill: &Skill,
+        overall: bool,
+        cells: &Cells<R>,
+        pool: &Cells<R>,
+        member: &Appearance,
+    ) -> Belief<R> {
+        let Self { rules, p, .. } = *self;
+        let mut belief =
+            cells.read(form_of(rules, Some(skill)), member.slot as usize, member.seated);
+        if member.seated {
+            return belief;
+        }
+        if member.debut {
+            if let Some(kalman) = skill.kalman() {
+                belief.variance = kalman.first_variance(p);
+            }
+            if let Some(newcomers) = rules.newcomers
+                && overall
+                && !rules.is_seeded(member.slot)
+            {
+                belief.mean =
+                    pool.read(Form::Damped, 0, self.row.continues).mean + p[newcomers.offset];
+            }
+            return belief;
+        }
+        belief = skill.after_idling(p, belief, member.idle);
+        match rules.season {
+            Some(season) if member.new_season => season.begin(p, belief, overall),
+            _ => belief,
+        }
+    }
+
+    #[inline(always)]
+    fn add_regressors(&self, shared: &Shared<R>, sums: &mut Both<Sum<R>>) {
+        let form = form_of(self.rules, None);
+        for (slot, regressor) in self.rules.regressors.iter().enumerate() {
+            let x = self.value(regressor.source);
+            let mean = shared.weights.read(form, slot, self.row.continues).mean * x;
+            let mut part = Sum { mean, ..Sum::empty() };
+            if form == Form::Damped {
+                part.reach =
+                    shared.k[slot].get(self.row.rated, &regressor.k_factor, self.p) * (x * x);
+            }
+            sums.add(regressor.pace, part);
+        }
+    }
+
+    /// The sums behind the forecast, where they are not those that the model learns from.
+    #[inline(always)]
+    fn adjusted(&self, sums: &Both<Sum<R>>, slope: R) -> Both<R> {
+        let Self { rules, p, .. } = *self;
+        let mut adjusted = *sums;
+        if let Some(sharpness) = rules.sharpness {
+            adjusted.gap.mean = adjusted.gap.mean * p[sharpness];
+        }
+        for term in &rules.forecast_terms {
+            adjusted.add(term.pace, Sum { mean: self.term(term), ..Sum::empty() });
+        }
+        let mut gap = slope * adjusted.gap.mean;
+        if let Some(shrinkage) = rules.shrinkage {
+            gap = gap / p[shrinkage].mul_add(sums.gap.variance, R::one()).sqrt();
+        }
+        Both { gap, pace: adjusted.pace.mean }
+    }
+
+    #[inline(always)]
+    fn evidence(&self, expected: &Forecast<R>, gap: R, score: f64) -> Both<Evidence<R>> {
+        let number = |column: usize| self.batch.numbers[column][self.index];
+        let [mut about_gap, about_pace] = self.rules.outcome.evidence(expected, score, number);
+        for margin in &self.rules.margins {
+            let by = number(margin.column);
+            if !by.is_nan() {
+                about_gap = margin.rule.apply(self.p, about_gap, gap, score, by);
+            }
+        }
+        if self.batch.weight.is_none() {
+            return Both { gap: about_gap, pace: about_pace };
+        }
+        let weight = R::splat(self.batch.weight(self.index));
+        Both { gap: about_gap.times(weight), pace: about_pace.times(weight) }
+    }
+
+    #[inline(always)]
+    fn teach_skills(
+        &self,
+        skills: &mut [SkillState<R>],
+        evidence: &Both<Evidence<R>>,
+        sums: &Both<Sum<R>>,
+        recorder: &mut impl Recorder<R>,
+    ) -> R::Mask {
+        let mut sound = R::Mask::everywhere();
+        for (index, (skill, state)) in self.rules.skills.iter().zip(skills).enumerate() {
+            let form = form_of(self.rules, Some(skill));
+            let Evidence { gradient, curvature } = evidence.get(skill.pace);
+            let damping = damping(curvature, sums.get(skill.pace));
+            self.cast.each(
+                skill.roster,
+                self.on_tape,
+                #[inline(always)]
+                |seat, member| {
+                    if member.carry.is_some() {
+                        return;
+                    }
+                    // With a fixed K, each member of a team takes the whole step.
+                    let x = skill.coefficient(member.share);
+                    let push = gradient * if form == Form::Kalman { x } else { 1f64.copysign(x) };
+                    let gain = if form == Form::Kalman {
+                        R::zero()
+                    } else {
+                        self.k(index, state, &member)
+                    };
+                    let step = Step { gain, push, damping, information: curvature * (x * x) };
+                    let learnt =
+                        state.cells.learn(form, member.slot as usize, step, self.row.in_period);
+                    sound = sound & within_bound(learnt.mean);
+                    recorder.after(seat, skill, learnt);
+                },
+            );
+        }
+        sound
+    }
+
+    #[inline(always)]
+    fn teach_regressors(
+        &self,
+        weights: &mut Cells<R>,
+        k: &[KTable<R>],
+        evidence: &Both<Evidence<R>>,
+        sums: &Both<Sum<R>>,
+    ) -> R::Mask {
+        let mut sound = R::Mask::everywhere();
+        for (slot, regressor) in self.rules.regressors.iter().enumerate() {
+            let form = form_of(self.rules, None);
+            let weight = self.start_of_step(weights, form, slot);
+            let Evidence { gradient, curvature } = evidence.get(regressor.pace);
+            let mut push = gradient * self.value(regressor.source);
+            if let Some(penalty) = regressor.penalty {
+                push = push - penalty.pull(self.p, weight) * self.batch.weight(self.index);
+            }
+            let gain = k[slot].get(self.row.rated, &regressor.k_factor, self.p);
+            let damping = damping(curvature, sums.get(regressor.pace));
+            let step = Step { gain, push, damping, information: R::zero() };
+            sound = sound & within_bound(weights.learn(form, slot, step, self.row.in_period).mean);
+        }
+        sound
+    }
+
+    /// Moves the pool a share of the way to `level`. Written as a damped step, so that the rows of
+    /// a long period cannot overshoot between them.
+    #[inline(always)]
+    fn teach_pool(&self, pool: &mut Cells<R>, level: R) {
+        let Some(newcomers) = self.rules.newcomers else { return };
+        let (rate, weight) = (self.p[newcomers.rate], self.batch.weight(self.index));
+        let gain = rate / (-rate + 1.0);
+        let push = (level - self.start_of_step(pool, Form::Damped, 0)) * weight;
+        let step = Step { gain, push, damping: gain * weight, information: R::zero() };
+        pool.learn(Form::Damped, 0, step, self.row.in_period);
+    }
+
+    /// A shared slot's value before this row or its period, which the row opens if it is the first.
+    #[inline(always)]
+    fn start_of_step(&self, cells: &mut Cells<R>, form: Form, slot: usize) -> R {
+        let belief = cells.read(form, slot, self.row.continues);
+        if self.row.in_period && !self.row.continues {
+            cells.settle(form, slot, belief, true);
+        }
+        belief.mean
+    }
+
+    #[inline(always)]
+    fn k(&self, skill: usize, state: &SkillState<R>, member: &Appearance) -> R {
+        state.k.get_or(
+            member.played,
+            #[inline(always)]
+            || match self.model.skills[skill].schedule() {
+                Some(schedule) => schedule.k(self.p, member.played),
+                None => R::zero(),
+            },
+        )
+    }
+
+    #[inline(always)]
+    pub fn value(&self, source: Source) -> f64 {
+        match source {
+            Source::Column(column) => self.batch.numbers[column][self.index],
+            Source::Feature(feature) => self.cast.feature(feature, self.on_tape),
+        }
+    }
+
+    #[inline(always)]
+    pub fn term(&self, term: &Term) -> R {
+        self.p[term.weight] * self.value(term.source)
+    }
+}
+
+/// How a skill takes its steps, or with `None` a regressor.
+#[inline(always)]
+pub fn form_of(model: &Model, skill: Option<&Skill>) -> Form {
+    match skill {
+        Some(skill) if skill.kalman().is_some() => Form::Kalman,
+        _ if model.outcome.damps() => Form::Damped,
+        _ => Form::Gradient,
+    }
+}
+
+#[inline(always)]
+fn damping<R: Real>(curvature: R, sum: Sum<R>) -> R {
+    curvature * (sum.variance + sum.reach)
+}
+
+/// False for a NaN too.
+#[inline(always)]
+fn within_bound<R: Real>(value: R) -> R::Mask {
+    value.abs().lt(R::splat(BOUND))
+}

@@ -1,0 +1,265 @@
+//! Writes tapes, one tile ahead of the engine.
+
+use std::ops::Range;
+
+use super::clock::{Clock, When};
+use super::feature::Memory;
+use super::tape::{Duelist, Lineup};
+use super::{Access, Appearance, Ledger, Lineups, Row, Tape};
+use crate::error::{Error, Result};
+use crate::matches::{ABSENT, Batch, Periods};
+use crate::memory;
+use crate::threads::Crew;
+
+/// Two tapes: one plays while the next is written. They are only scratch, so a clone is blank.
+#[derive(Default)]
+pub struct Reel([Tape; 2]);
+
+impl Clone for Reel {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl Reel {
+    /// Takes the ledger through a batch, and hands `play` each tile's tape in order. `plain` says
+    /// that [`super::Duels`] would serve it.
+    #[inline]
+    pub fn unwind(
+        &mut self,
+        ledger: &mut Ledger,
+        batch: &Batch,
+        (access, plain, tile): (Access, bool, usize),
+        crew: &Crew,
+        mut play: impl FnMut(&Tape) -> Result<()>,
+    ) -> Result<()> {
+        let plain = plain && batch.periods.is_none() && !batch.has_teams();
+        let from = |start: usize| start..batch.rows.min(start + tile);
+        let [mut playing, mut next] = self.0.each_mut();
+        ledger.begin(batch, access)?;
+        ledger.write(playing, batch, from(0), access, plain)?;
+        while playing.rows.end < batch.rows {
+            let rows = from(playing.rows.end);
+            crew.join(|| play(playing), || ledger.write(next, batch, rows.clone(), access, plain))?;
+            std::mem::swap(&mut playing, &mut next);
+        }
+        play(playing)?;
+        if batch.rows > 4096 {
+            // Worth keeping for a stream of small updates, but not for as long as the ratings live.
+            *self = Self::default();
+        }
+        Ok(())
+    }
+}
+
+impl Ledger {
+    fn write(
+        &mut self,
+        tape: &mut Tape,
+        batch: &Batch,
+        rows: Range<usize>,
+        access: Access,
+        plain: bool,
+    ) -> Result<()> {
+        (tape.rows, tape.plain) = (rows.clone(), plain);
+        let mut clock = self.clock[0];
+        tape.most_played = if plain {
+            memory::grow(&mut tape.duels.0, rows.len(), Default::default())?;
+            self.write_duels(&mut tape.duels.0, batch, rows, &mut clock, access)?
+        } else {
+            self.write_lineups(&mut tape.lineups, batch, rows, &mut clock, access)?
+        };
+        self.clock[0] = clock;
+        tape.slots.clear();
+        tape.slots.extend(self.slots());
+        Ok(())
+    }
+
+    fn write_duels(
+        &mut self,
+        duels: &mut [[Duelist; 2]],
+        batch: &Batch,
+        rows: Range<usize>,
+        clock: &mut Clock,
+        access: Access,
+    ) -> Result<u32> {
+        let (batch, mut now, mut most) = (*batch, *clock, 0);
+        let (roster, codes) = (&mut self.rosters[0], self.entity_codes.as_deref());
+        for (row, duel) in rows.zip(duels) {
+            let (when, access) = tick(&mut now, &batch, row, f64::NAN, None, access)?;
+            for (duelist, side) in duel.iter_mut().zip(batch.sides) {
+                let slot = own_code(codes, side.members[row]);
+                let played = roster.appear(slot, 1.0, &when, access)?.played;
+                *duelist = Duelist { slot, played };
+                most = most.max(played);
+            }
+        }
+        *clock = now;
+        Ok(most)
+    }
+
+    fn write_lineups(
+        &mut self,
+        lineups: &mut Lineups,
+        batch: &Batch,
+        rows: Range<usize>,
+        clock: &mut Clock,
+        access: Access,
+    ) -> Result<u32> {
+        self.make_room(lineups, batch, &rows)?;
+        for row in rows {
+            let season = self.plan.season.map(|column| self.label(batch, column, row));
+            let season = season.filter(|&label| label != ABSENT);
+            let (when, access) = tick(clock, batch, row, self.period(batch, row), season, access)?;
+            let (in_period, continues) = (when.period.is_some(), when.continues);
+            lineups.rows.push(Row { rated: when.rated, in_period, continues });
+            for (roster, lineup) in lineups.rosters.iter_mut().enumerate() {
+                self.line_up(roster, lineup, batch, row, &when, access)?;
+                lineup.bounds.push(lineup.appearances.len());
+            }
+            for (index, values) in lineups.features.iter_mut().enumerate() {
+                let lineup = &lineups.rosters[self.plan.features[index].roster];
+                let appearances = &lineup.appearances[lineup.bounds[lineups.rows.len() - 1]..];
+                values.push(self.recall(index, appearances, batch, row, &when, access)?);
+            }
+        }
+        Ok(clock.rated)
+    }
+
+    fn make_room(&self, lineups: &mut Lineups, batch: &Batch, rows: &Range<usize>) -> Result<()> {
+        let seats = batch.seats_before(rows.end) - batch.seats_before(rows.start);
+        lineups.rows.clear();
+        memory::reserve(&mut lineups.rows, rows.len())?;
+        lineups.rosters.resize_with(self.rosters.len(), Lineup::default);
+        for lineup in &mut lineups.rosters {
+            lineup.appearances.clear();
+            memory::reserve(&mut lineup.appearances, seats)?;
+            lineup.bounds.clear();
+            memory::reserve(&mut lineup.bounds, rows.len() + 1)?;
+            lineup.bounds.push(0);
+        }
+        lineups.features.resize_with(self.memories.len(), Vec::new);
+        for values in &mut lineups.features {
+            values.clear();
+            memory::reserve(values, rows.len())?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn period(&self, batch: &Batch, row: usize) -> f64 {
+        match batch.periods {
+            None => f64::NAN,
+            Some(Periods::Numbers(values)) => values[row],
+            Some(Periods::Labels(column)) => match self.label(batch, column, row) {
+                ABSENT => f64::NAN,
+                // Fractions, so that no label is taken for the period 0, 1 or 2.
+                label => -0.123_456_7 - f64::from(label),
+            },
+        }
+    }
+
+    /// Adds one roster's appearances in one row.
+    #[inline(always)]
+    fn line_up(
+        &mut self,
+        roster: usize,
+        Lineup { appearances, .. }: &mut Lineup,
+        batch: &Batch,
+        row: usize,
+        when: &When,
+        access: Access,
+    ) -> Result<()> {
+        let context = roster.checked_sub(1).map(|index| self.plan.contexts[index].column);
+        let label = context.map(|column| self.label(batch, column, row));
+        if label == Some(ABSENT) {
+            return Ok(());
+        }
+        let roster = &mut self.rosters[roster];
+        for (side, sign) in batch.sides.into_iter().zip([1.0, -1.0]) {
+            let team = side.team(row);
+            let share = if team.len() == 1 { sign } else { sign / team.len() as f64 };
+            for &member in team {
+                let entity = own_code(self.entity_codes.as_deref(), member);
+                let Some(label) = label else {
+                    appearances.push(roster.appear(entity, share, when, access)?);
+                    continue;
+                };
+                memory::reserve(appearances, 1 + roster.carries.len())?;
+                let slot = roster.slot_in_context(entity, label, access)?;
+                appearances.push(roster.appear(slot, share, when, access)?);
+                for index in 0..roster.carries.len() {
+                    let (from, to) = roster.carries[index];
+                    if to == label {
+                        let slot = roster.slot_in_context(entity, from, Access::Read)?;
+                        let carry = Some(index as u16);
+                        appearances.push(Appearance { carry, ..roster.read(slot, share, when) });
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A feature's value for a row, which is then added to its memories.
+    #[inline(always)]
+    fn recall(
+        &mut self,
+        index: usize,
+        appearances: &[Appearance],
+        batch: &Batch,
+        row: usize,
+        when: &When,
+        access: Access,
+    ) -> Result<f64> {
+        let (feature, memories) = (&self.plan.features[index], &mut self.memories[index]);
+        memories.grow(self.rosters[feature.roster].records.len(), Memory::BLANK)?;
+        let mut difference = 0.0;
+        for appearance in appearances {
+            let slot = appearance.slot as usize;
+            let memory = memories.get(slot).unwrap_or(&Memory::BLANK);
+            difference += appearance.share * feature.rule.read(memory, when);
+            if access == Access::Read {
+                continue;
+            }
+            if let Some(version) = access.version() {
+                memories.remember(slot..slot + 1, version)?;
+            }
+            let side = usize::from(appearance.share < 0.0);
+            let amount = feature.amounts.map_or(1.0, |columns| batch.numbers[columns[side]][row]);
+            feature.rule.write(
+                &mut memories[slot],
+                if amount.is_nan() { 0.0 } else { amount },
+                when,
+            );
+        }
+        Ok(difference)
+    }
+}
+
+#[inline(always)]
+fn own_code(codes: Option<&[u32]>, code: u32) -> u32 {
+    codes.map_or(code, |codes| codes[code as usize])
+}
+
+/// Places a row in time. Only a row that teaches moves the clock, or keeps its right to write.
+#[inline(always)]
+fn tick(
+    clock: &mut Clock,
+    batch: &Batch,
+    row: usize,
+    period: f64,
+    season: Option<u32>,
+    access: Access,
+) -> Result<(When, Access)> {
+    let time = batch.time.map_or(f64::NAN, |times| times[row]);
+    if time < clock.now && !batch.score(row).is_nan() {
+        return Err(Error::Late { row: batch.input_row(row), time, now: clock.now });
+    }
+    let when = clock.place(time, period, season, batch.ordered);
+    if !batch.teaches(row) {
+        return Ok((when, Access::Read));
+    }
+    clock.advance(&when, period);
+    Ok((when, access))
+}

@@ -1,0 +1,124 @@
+//! State as named columns. Names and layouts here are the format of saved ratings: a change needs
+//! a new format version and a migration.
+
+use std::collections::BTreeMap;
+
+use super::Ledger;
+use super::clock::Clock;
+use super::feature::{Memory, Trace};
+use super::roster::Record;
+use crate::error::{Error, Result};
+use crate::journal::Table;
+use crate::matches::{Ids, Interner};
+use crate::memory;
+
+pub enum SavedColumn {
+    Ids(Ids),
+    Numbers(Vec<f64>),
+}
+
+#[derive(Default)]
+pub struct Saved(pub BTreeMap<String, SavedColumn>);
+
+impl Saved {
+    pub fn put(&mut self, name: String, numbers: Vec<f64>) {
+        self.0.insert(name, SavedColumn::Numbers(numbers));
+    }
+
+    pub fn take(&mut self, name: &str) -> Result<Vec<f64>> {
+        match self.0.remove(name) {
+            Some(SavedColumn::Numbers(numbers)) => Ok(numbers),
+            _ => Err(Self::damaged(name)),
+        }
+    }
+
+    pub fn damaged(name: &str) -> Error {
+        Error::input(format!("the saved state does not fit its model, at {name:?}"))
+    }
+
+    fn put_rows<T: Flat<N>, const N: usize>(&mut self, name: String, rows: &[T]) -> Result<()> {
+        self.put(name, memory::collect(rows.iter().map(T::flatten))?.into_flattened());
+        Ok(())
+    }
+
+    fn take_rows<T: Flat<N>, const N: usize>(&mut self, name: &str) -> Result<Table<T>> {
+        match self.take(name)?.as_chunks() {
+            (rows, []) => Ok(Table::new(memory::collect(rows.iter().map(T::restore))?)),
+            _ => Err(Self::damaged(name)),
+        }
+    }
+
+    fn take_ids(&mut self, name: &str) -> Result<Interner> {
+        match self.0.remove(name) {
+            Some(SavedColumn::Ids(ids)) => Ok(Interner::from_distinct(ids)),
+            _ => Err(Self::damaged(name)),
+        }
+    }
+}
+
+impl Ledger {
+    pub fn save(&self, saved: &mut Saved) -> Result<()> {
+        for (index, roster) in self.rosters.iter().enumerate() {
+            let keys = roster.keys.ids().try_clone()?;
+            saved.put_rows(format!("roster{index}.records"), &roster.records[..keys.len()])?;
+            saved.0.insert(format!("roster{index}.keys"), SavedColumn::Ids(keys));
+        }
+        for (index, memories) in self.memories.iter().enumerate() {
+            let used = memories.iter().rposition(|memory| memory.moment > 0).map_or(0, |at| at + 1);
+            saved.put_rows(format!("feature{index}"), &memories[..used])?;
+        }
+        saved.0.insert("labels".into(), SavedColumn::Ids(self.labels.ids().try_clone()?));
+        saved.put_rows("clock".into(), &self.clock)
+    }
+
+    pub fn load(&mut self, saved: &mut Saved) -> Result<()> {
+        for (index, roster) in self.rosters.iter_mut().enumerate() {
+            roster.keys = saved.take_ids(&format!("roster{index}.keys"))?;
+            roster.records = saved.take_rows(&format!("roster{index}.records"))?;
+            if roster.records.len() != roster.keys.ids().len() {
+                return Err(Saved::damaged("records"));
+            }
+        }
+        for (index, memories) in self.memories.iter_mut().enumerate() {
+            *memories = saved.take_rows(&format!("feature{index}"))?;
+        }
+        self.labels = saved.take_ids("labels")?;
+        self.clock = saved.take_rows("clock")?;
+        if self.clock.len() == 1 { Ok(()) } else { Err(Saved::damaged("clock")) }
+    }
+}
+
+/// A row of `N` numbers. Counts are exact in an `f64`.
+trait Flat<const N: usize>: Copy {
+    fn flatten(&self) -> [f64; N];
+    fn restore(row: &[f64; N]) -> Self;
+}
+
+macro_rules! flat {
+    ($type:ident, $len:literal: $($field:ident),+) => {
+        impl Flat<$len> for $type {
+            fn flatten(&self) -> [f64; $len] {
+                [$(self.$field as f64),+]
+            }
+
+            fn restore(&[$($field),+]: &[f64; $len]) -> Self {
+                Self { $($field: $field as _),+ }
+            }
+        }
+    };
+}
+
+flat!(Record, 6: played, played_before_period, period, season, last_played, aged_to);
+flat!(Clock, 8: now, ticks_per_day, open_period, periods, moment, season, rated, rated_before_period);
+
+impl Flat<5> for Memory {
+    fn flatten(&self) -> [f64; 5] {
+        let Self { latest, settled, moment } = *self;
+        [latest.value, latest.time, settled.value, settled.time, moment as f64]
+    }
+
+    fn restore(row: &[f64; 5]) -> Self {
+        let trace = |at: usize| Trace { value: row[at], time: row[at + 1] };
+        Self { latest: trace(0), settled: trace(2), moment: row[4] as u64 }
+    }
+}

@@ -1,0 +1,90 @@
+//! Checked columns for a stretch of matches.
+
+use super::SideView;
+
+/// The first `rows` rows of some columns, in playing order.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub rows: usize,
+    pub sides: [SideView<'a>; 2],
+    /// Side a's result. NaN, or no column, is a fixture.
+    pub score: Option<&'a [f64]>,
+    pub weight: Option<&'a [f64]>,
+    /// NaN, or no column, is the last rated time.
+    pub time: Option<&'a [f64]>,
+    /// How much of `time` makes one day, or one unit where times are plain numbers.
+    pub ticks_per_day: f64,
+    /// Whether the order of rows that share a time is known.
+    pub ordered: bool,
+    pub periods: Option<Periods<'a>>,
+    /// The columns that the model asked for, in its order.
+    pub numbers: &'a [&'a [f64]],
+    pub labels: &'a [Labels<'a>],
+    /// Where each row stood in the input, for messages.
+    pub input_rows: Option<&'a [i64]>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Labels<'a> {
+    /// An index into `names`, or −1 for a null.
+    pub codes: &'a [i32],
+    pub names: &'a [String],
+}
+
+/// A period is a run of rated rows with one value.
+#[derive(Clone, Copy)]
+pub enum Periods<'a> {
+    Numbers(&'a [f64]),
+    /// The index of a column of `labels`.
+    Labels(usize),
+}
+
+impl<'a> Batch<'a> {
+    /// Matches that are still to be played, with nothing known but the sides.
+    #[inline]
+    pub fn fixtures(sides: [SideView<'a>; 2]) -> Self {
+        Self {
+            rows: sides[0].rows(),
+            sides,
+            score: None,
+            weight: None,
+            time: None,
+            ticks_per_day: 1.0,
+            ordered: false,
+            periods: None,
+            numbers: &[],
+            labels: &[],
+            input_rows: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn score(&self, row: usize) -> f64 {
+        self.score.map_or(f64::NAN, |score| score[row])
+    }
+
+    #[inline(always)]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weight.map_or(1.0, |weight| weight[row])
+    }
+
+    /// Whether the row is rated: it has a result, and a weight.
+    #[inline(always)]
+    pub fn teaches(&self, row: usize) -> bool {
+        !self.score(row).is_nan() && self.weight(row) > 0.0
+    }
+
+    /// How many entities appear, counting repeats, in the rows before `row`.
+    #[inline]
+    pub fn seats_before(&self, row: usize) -> usize {
+        self.sides[0].before(row) + self.sides[1].before(row)
+    }
+
+    pub fn has_teams(&self) -> bool {
+        self.sides.iter().any(|side| side.bounds.is_some())
+    }
+
+    pub fn input_row(&self, row: usize) -> usize {
+        self.input_rows.map_or(row, |rows| rows[row] as usize)
+    }
+}

@@ -1,0 +1,151 @@
+//! Arrow columns of ids, without nulls, become codes.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int32Type, Int64Type, UInt64Type};
+use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait};
+use arrow_schema::DataType;
+
+use super::{ABSENT, Id, Interner};
+use crate::error::{Error, Result};
+use crate::memory;
+use crate::threads::Crew;
+
+/// Rows between two looks at the crew.
+const SLICE: usize = 1 << 16;
+
+/// Encodes both sides with one numbering, which carries on from the ids in `interner`.
+pub fn encode_sides(
+    columns: [&[ArrayRef]; 2],
+    interner: &mut Interner,
+    crew: &Crew,
+) -> Result<[Vec<u32>; 2]> {
+    let [a, b] = columns;
+    // Numbering b apart pays only where most rows repeat an id, as merging costs a look-up an id.
+    if rows(a) < SLICE || crew.threads == 1 || !interner.ids().is_empty() {
+        return Ok([encode(a, interner, crew)?, encode(b, interner, crew)?]);
+    }
+    let (mut codes_a, mut codes_b, mut apart) = (Vec::new(), Vec::new(), Interner::default());
+    crew.join(
+        || encode(a, interner, crew).map(|codes| codes_a = codes),
+        || encode(b, &mut apart, crew).map(|codes| codes_b = codes),
+    )?;
+    let mut merged = memory::zeros(apart.ids().len())?;
+    fill(&mut merged, |index| interner.intern(apart.ids().get(index)))?;
+    crew.each(codes_b.len(), codes_b.chunks_mut(SLICE), |codes| {
+        codes.iter_mut().for_each(|code| *code = merged[*code as usize]);
+        Ok(())
+    })?;
+    Ok([codes_a, codes_b])
+}
+
+pub fn encode(chunks: &[ArrayRef], interner: &mut Interner, crew: &Crew) -> Result<Vec<u32>> {
+    let mut codes = memory::zeros(rows(chunks))?;
+    let mut rest = codes.as_mut_slice();
+    let mut dictionary = Dictionary::default();
+    for chunk in chunks {
+        for start in (0..chunk.len()).step_by(SLICE) {
+            let slice = chunk.slice(start, SLICE.min(chunk.len() - start));
+            let out;
+            (out, rest) = rest.split_at_mut(slice.len());
+            match slice.as_any_dictionary_opt() {
+                Some(array) => dictionary.encode(array, interner, out)?,
+                None => encode_values(&slice, 0, interner, out)?,
+            }
+            crew.progress(0)?;
+        }
+    }
+    Ok(codes)
+}
+
+fn rows(chunks: &[ArrayRef]) -> usize {
+    chunks.iter().map(Array::len).sum()
+}
+
+#[inline(always)]
+fn fill(out: &mut [u32], mut code: impl FnMut(usize) -> Result<u32>) -> Result<()> {
+    for (index, place) in out.iter_mut().enumerate() {
+        *place = code(index)?;
+    }
+    Ok(())
+}
+
+/// Encodes as many values from `first` on as `out` holds.
+fn encode_values(
+    array: &ArrayRef,
+    first: usize,
+    interner: &mut Interner,
+    out: &mut [u32],
+) -> Result<()> {
+    match array.data_type() {
+        DataType::Int32 => {
+            let values = &array.as_primitive::<Int32Type>().values()[first..][..out.len()];
+            fill(out, |row| interner.intern_integer(values[row].into()))
+        }
+        DataType::Int64 => {
+            let values = &array.as_primitive::<Int64Type>().values()[first..][..out.len()];
+            fill(out, |row| interner.intern_integer(values[row]))
+        }
+        DataType::UInt64 => {
+            let values = &array.as_primitive::<UInt64Type>().values()[first..];
+            fill(out, |row| match i64::try_from(values[row]) {
+                Ok(value) => interner.intern_integer(value),
+                Err(_) => interner.intern(Id::integer(values[row])),
+            })
+        }
+        DataType::Utf8 => encode_strings(array.as_string::<i32>(), first, interner, out),
+        DataType::LargeUtf8 => encode_strings(array.as_string::<i64>(), first, interner, out),
+        DataType::Utf8View => {
+            let array = array.as_string_view();
+            let views = &array.views()[first..];
+            // A view is the length in four bytes, then the text itself if that fits in twelve.
+            fill(out, |row| match views[row] as u32 {
+                len @ ..=12 => interner.intern(Id::short_text(views[row] >> 32, len as usize)),
+                _ => interner.intern(Id::text(array.value(first + row))),
+            })
+        }
+        other => Err(Error::input(format!("ids must be integers or strings, not {other}"))),
+    }
+}
+
+fn encode_strings<O: OffsetSizeTrait>(
+    array: &GenericStringArray<O>,
+    first: usize,
+    interner: &mut Interner,
+    out: &mut [u32],
+) -> Result<()> {
+    let (offsets, text) = (&array.value_offsets()[first..][..=out.len()], array.value_data());
+    fill(out, |row| {
+        let (start, end) = (offsets[row].as_usize(), offsets[row + 1].as_usize());
+        interner.intern(Id::text_at(&text[start..], end - start))
+    })
+}
+
+/// The codes of a dictionary's values, found as rows use them. Chunks often share one dictionary.
+#[derive(Default)]
+struct Dictionary {
+    values: Option<ArrayRef>,
+    codes: Vec<u32>,
+}
+
+impl Dictionary {
+    fn encode(
+        &mut self,
+        array: &dyn arrow_array::AnyDictionaryArray,
+        interner: &mut Interner,
+        out: &mut [u32],
+    ) -> Result<()> {
+        let values = array.values();
+        if !self.values.as_ref().is_some_and(|known| known.to_data().ptr_eq(&values.to_data())) {
+            self.values = Some(values.clone());
+            self.codes = memory::filled(values.len(), ABSENT)?;
+        }
+        let keys = array.normalized_keys();
+        fill(out, |row| {
+            let code = &mut self.codes[keys[row]];
+            if *code == ABSENT {
+                encode_values(values, keys[row], interner, std::slice::from_mut(code))?;
+            }
+            Ok(*code)
+        })
+    }
+}

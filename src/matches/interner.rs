@@ -1,0 +1,188 @@
+//! Numbers ids in the order in which they first appear.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::{Id, Ids};
+use crate::error::{Error, Result};
+use crate::journal::{Undo, Version};
+use crate::memory;
+
+/// The code of an id that has none.
+pub const ABSENT: u32 = u32::MAX;
+pub const MOST_IDS: usize = 2_000_000_000;
+
+/// The id's word sits in the table itself, which saves a cache miss on every look-up.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Entry {
+    word: u128,
+    code: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Interner {
+    ids: Ids,
+    /// Covers the first `index.len()` ids. It catches up when it is first needed.
+    index: HashTable<Entry>,
+    hasher: RandomState,
+    /// A cache in front of the index for small integers, which most integer ids are.
+    small: Vec<u32>,
+    /// How many ids there were before each update that added some.
+    log: Vec<(Version, usize)>,
+}
+
+impl Interner {
+    /// Takes over distinct ids without hashing them: most replays never look one up.
+    pub fn from_distinct(ids: Ids) -> Self {
+        Self { ids, ..Self::default() }
+    }
+
+    pub fn ids(&self) -> &Ids {
+        &self.ids
+    }
+
+    pub fn into_ids(self) -> Ids {
+        self.ids
+    }
+
+    /// The id's code, or [`ABSENT`].
+    #[inline]
+    pub fn find(&mut self, id: Id) -> Result<u32> {
+        self.catch_up()?;
+        Ok(self.search(id))
+    }
+
+    #[inline(always)]
+    pub fn intern(&mut self, id: Id) -> Result<u32> {
+        match self.search(id) {
+            ABSENT => self.add(id),
+            code => Ok(code),
+        }
+    }
+
+    /// [`Self::intern`] as part of an update that may be undone.
+    #[inline]
+    pub fn intern_in(&mut self, id: Id, version: Option<Version>) -> Result<u32> {
+        let before = self.ids.len();
+        let code = self.intern(id)?;
+        if let Some(version) = version
+            && self.ids.len() > before
+            && self.log.last().is_none_or(|entry| entry.0 != version)
+        {
+            self.log.push((version, before));
+        }
+        Ok(code)
+    }
+
+    #[inline(always)]
+    pub fn intern_integer(&mut self, value: i64) -> Result<u32> {
+        match self.small.get(value as usize) {
+            Some(&code) if code != ABSENT => Ok(code),
+            _ => self.intern_and_cache(value),
+        }
+    }
+
+    #[inline]
+    fn intern_and_cache(&mut self, value: i64) -> Result<u32> {
+        let code = self.intern(Id::integer(value))?;
+        if (value as usize) < 64 * self.ids.len() {
+            memory::grow(&mut self.small, value as usize + 1, ABSENT)?;
+            self.small[value as usize] = code;
+        }
+        Ok(code)
+    }
+
+    #[inline(always)]
+    fn search(&self, id: Id) -> u32 {
+        let found = self.index.find(hash(&self.hasher, id), |entry| match id {
+            Id::Word(word) => word == { entry.word },
+            Id::LongText(_) => id == self.ids.unpack(entry.word),
+        });
+        found.map_or(ABSENT, |entry| entry.code)
+    }
+
+    #[cold]
+    fn add(&mut self, id: Id) -> Result<u32> {
+        if self.index.len() < self.ids.len() {
+            self.catch_up()?;
+            return self.intern(id);
+        }
+        if self.ids.len() >= MOST_IDS {
+            return Err(Error::input(format!("more than {MOST_IDS} distinct ids")));
+        }
+        self.ids.push(id)?;
+        self.catch_up().inspect_err(|_| self.ids.pop())?;
+        Ok(self.ids.len() as u32 - 1)
+    }
+
+    #[inline]
+    fn catch_up(&mut self) -> Result<()> {
+        let Self { ids, index, hasher, .. } = self;
+        let rehash = |entry: &Entry| hash(hasher, ids.unpack(entry.word));
+        index.try_reserve(ids.len() - index.len(), rehash)?;
+        for code in index.len()..ids.len() {
+            let entry = Entry { word: ids.word(code), code: code as u32 };
+            index.insert_unique(rehash(&entry), entry, rehash);
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn hash(hasher: &RandomState, id: Id) -> u64 {
+    match id {
+        Id::Word(word) => hasher.hash_one(word),
+        Id::LongText(text) => hasher.hash_one(text),
+    }
+}
+
+impl Undo for Interner {
+    fn rewind(&mut self, version: Version) {
+        while let Some((_, len)) = self.log.pop_if(|entry| entry.0 >= version) {
+            self.small.clear();
+            for code in (len..self.ids.len()).rev() {
+                let hash = hash(&self.hasher, self.ids.get(code));
+                if let Ok(found) = self.index.find_entry(hash, |entry| entry.code == code as u32) {
+                    found.remove();
+                }
+                self.ids.pop();
+            }
+        }
+    }
+
+    fn forget(&mut self) {
+        self.log.clear();
+    }
+
+    fn bytes(&self) -> usize {
+        self.ids.bytes() + self.index.allocation_size() + size_of_val(self.small.as_slice())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texts_that_share_a_prefix_stay_distinct_and_can_be_undone() {
+        let names =
+            ["", "\0", "a", "a\0", "fifteen bytes..", "fifteen bytes..!", "fifteen bytes..?"];
+        let mut interner = Interner::default();
+        for (code, name) in names.iter().enumerate().chain(names.iter().enumerate()) {
+            assert_eq!(interner.intern_in(Id::text(name), Some(code as u64)), Ok(code as u32));
+        }
+        interner.rewind(6);
+        assert_eq!(interner.find(Id::text(names[6])), Ok(ABSENT));
+        assert_eq!(interner.find(Id::text(names[5])), Ok(5));
+    }
+
+    #[test]
+    fn minus_one_is_not_the_largest_unsigned_integer() {
+        let mut interner = Interner::default();
+        assert_eq!(interner.intern_integer(-1), Ok(0));
+        assert_eq!(interner.intern(Id::integer(u64::MAX)), Ok(1));
+    }
+}

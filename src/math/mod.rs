@@ -1,0 +1,14 @@
+//! Numbers for rules that are written once and run on one lane or on many.
+//!
+//! Everything that a hot loop calls is `#[inline(always)]`, closures included. A function that is
+//! not inlined is compiled without the CPU's vector instructions and runs ten times slower.
+
+mod dispatch;
+mod functions;
+mod lanes;
+mod real;
+mod scalar;
+
+pub use dispatch::{Job, Level, Width, with_real};
+pub use functions::{LogSum, exp, ln, logistic, normal_cdf, tanh};
+pub use real::{Mask, Real};

@@ -1,0 +1,27 @@
+//! The bindings, and the only place that knows Python: extract, release the GIL, call, wrap.
+
+mod batch;
+mod call;
+mod engine;
+mod metrics;
+mod program;
+mod sides;
+mod sweep;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    use super::call::{Diverged, Late, simd_level, simd_levels, threads};
+    #[pymodule_export]
+    use super::engine::{Engine, Snapshot};
+    #[pymodule_export]
+    use super::metrics::{census, totals};
+    #[pymodule_export]
+    use super::sides::{Encoder, Sides, copy_with_span};
+    #[pymodule_export]
+    use super::sweep::Wave;
+}

@@ -1,0 +1,71 @@
+//! One wave of a sweep.
+
+use std::sync::Mutex;
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+
+use super::batch::BatchArg;
+use super::call::{detached, level, lock};
+use super::metrics::{WindowArg, flatten};
+use super::program::ProgramArg;
+use super::sides::Vector;
+use crate::engine::Sweep;
+use crate::ledger::Access;
+use crate::math::Width;
+use crate::memory;
+
+#[pyclass(frozen, module = "eloforge._core")]
+pub struct Wave {
+    sweep: Mutex<Sweep>,
+    threads: usize,
+}
+
+#[pymethods]
+impl Wave {
+    /// `budget` is the most bytes, and the most blocks, to keep from one tape to the next.
+    #[new]
+    fn new(
+        program: ProgramArg,
+        single: bool,
+        threads: usize,
+        budget: (usize, usize),
+    ) -> PyResult<Self> {
+        let (ledger, mut groups) = program.unpack()?;
+        let group = groups.swap_remove(0);
+        let width = if single { Width::ManySingles } else { Width::ManyDoubles };
+        let sweep = Sweep::new(ledger, group.model, group.sets, (level()?, width), budget)?;
+        Ok(Self { sweep: Mutex::new(sweep), threads })
+    }
+
+    /// `progress` is called now and then with the rows done so far, times the sets.
+    #[pyo3(signature = (batch, window, last, progress=None))]
+    fn score(
+        &self,
+        py: Python,
+        batch: BatchArg,
+        window: WindowArg,
+        last: bool,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<()> {
+        let (sweep, window) = (&mut *lock(py, &self.sweep)?, window.window()?);
+        batch.with(|sides, batch| {
+            detached(py, Some(self.threads), progress.as_ref(), |crew| {
+                sweep.ledger.admit(sides, Access::Write)?;
+                sweep.score(batch, window, last, crew)
+            })
+        })
+    }
+
+    /// Four totals for each set that is still in the wave.
+    fn totals<'py>(&self, py: Python<'py>) -> PyResult<Vector<'py, f64>> {
+        let totals = memory::collect(lock(py, &self.sweep)?.totals().iter().copied().map(flatten))?;
+        Ok(totals.into_flattened().into_pyarray(py))
+    }
+
+    /// How many sets the budget holds for this many entities, each with one slot in every roster.
+    fn capacity(&self, py: Python, entities: usize, periods: bool) -> PyResult<usize> {
+        let sweep = lock(py, &self.sweep)?;
+        Ok(sweep.capacity(&sweep.ledger.slots().map(|_| entities).collect::<Vec<_>>(), periods))
+    }
+}
