@@ -4,16 +4,23 @@ import json
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
+from eloforge.display import printable
 from eloforge.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from eloforge._core import Encoder
 
 
 class Source(ABC):
     """Columns by name, in input row order. `matches.data` is one."""
+
+    # The batches of a stream share one, so that their ids are numbered only once.
+    encoder: "Encoder | None" = None
 
     @property
     @abstractmethod
@@ -142,6 +149,5 @@ def quote(value: object) -> str:
     if value is None:
         return "nothing"
     if isinstance(value, str):
-        text = json.dumps(value[:200], ensure_ascii=False)
-        return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+        return printable(json.dumps(value[:200], ensure_ascii=False))
     return str(value)

@@ -1,0 +1,79 @@
+"""Times eloforge beside a rival in one run, and prints the ratio."""
+
+import importlib.util
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATA = Path(os.environ.get("ELOFORGE_DATA", SHARED / "data"))
+
+
+def baselines() -> ModuleType:
+    """The fastest things that a user could write without eloforge."""
+    path = os.environ.get("ELOFORGE_BASELINES", SHARED / "baselines.py")
+    spec = importlib.util.spec_from_file_location("baselines", path)
+    sys.modules["baselines"] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def best_times(*contenders: Callable[[], object], rounds: int = 5) -> list[float]:
+    """Each one's fastest time in seconds. They take turns, so that noise falls on all alike."""
+    best = [np.inf] * len(contenders)
+    for _ in range(rounds):
+        for index, contender in enumerate(contenders):
+            started = time.perf_counter()
+            contender()
+            best[index] = min(best[index], time.perf_counter() - started)
+    return best
+
+
+def race(
+    work: str,
+    ours: Callable[[], object],
+    rivals: dict[str, Callable[[], object]],
+    *,
+    goal: float,
+    per: int = 1,
+    rounds: int = 5,
+    tolerance: float | None = 1e-9,
+) -> None:
+    """Checks that all return the same numbers, then prints our speed-up over the fastest rival.
+
+    That first call also compiles what needs it. `per` is the units of work in one call.
+    """
+    expected = ours()
+    for rival in rivals.values():
+        found = rival()
+        if tolerance is not None:
+            np.testing.assert_allclose(expected, found, rtol=0, atol=tolerance)
+    our_time, *times = best_times(ours, *rivals.values(), rounds=rounds)
+    their_time, name = min(zip(times, rivals, strict=True))
+    ratio = their_time / our_time
+    print(
+        f"{work:<52} {duration(our_time / per):>9}   {name:<20} {duration(their_time / per):>9}"
+        f"   {ratio:7.2f}x   goal {goal:.3g}x {'met' if ratio >= goal else 'MISSED'}",
+        flush=True,
+    )
+
+
+def duration(seconds: float) -> str:
+    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-9:.3g} ns"
+
+
+def random_pairs(rows: int, entities: int, seed: int = 0) -> tuple[np.ndarray, ...]:
+    """Two different entities in each row, and a result drawn from fixed skills."""
+    random = np.random.default_rng(seed)
+    a = random.integers(entities, size=rows)
+    b = (a + random.integers(1, entities, size=rows)) % entities
+    skill = random.normal(size=entities)
+    return a, b, (random.logistic(size=rows) < skill[a] - skill[b]).astype(float)

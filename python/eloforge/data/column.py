@@ -1,0 +1,117 @@
+"""One role's values, with the name and the source to cite when one of them is wrong."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from eloforge.arrays import Bools, Floats
+from eloforge.data.source import Source, quote, to_arrow
+from eloforge.errors import InputError
+
+
+@dataclass
+class Column:
+    name: str
+    values: pa.ChunkedArray
+    source: Source
+
+    @classmethod
+    def of(cls, source: Source, role: str, given: Any, *, numeric: bool = False) -> "Column":
+        """`given` is the name of one of the source's columns, or the values themselves."""
+        if not isinstance(given, str):
+            return cls(role, to_arrow(given, role, source), source)
+        if not source.names:
+            raise InputError(f"column {quote(given)} is needed, but Matches was given no data")
+        name = source.resolve(given)
+        return cls(name, source.numbers(name) if numeric else source.column(name), source)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def check_length(self, rows: int) -> "Column":
+        if len(self) != rows:
+            raise InputError(
+                f"column {quote(self.name)} has {len(self):,} values, expected {rows:,}: "
+                "one for each match"
+            )
+        return self
+
+    def error(self, row: int, expected: str) -> InputError:
+        return self.source.error(row, self.name, self.values[row].as_py(), expected)
+
+    def refuse(self, bad: Bools, expected: str) -> None:
+        """Raises for the first bad row, if there is one."""
+        if bad.any():
+            raise self.error(int(bad.argmax()), expected)
+
+    def nulls(self) -> Bools:
+        return np.asarray(self.plain().is_null(nan_is_null=True))
+
+    def plain(self) -> pa.ChunkedArray:
+        """The values in a type that all of Arrow's functions take."""
+        values = self.values
+        if isinstance(values.type, pa.BaseExtensionType):
+            storage = values.type.storage_type
+            values = pa.chunked_array([chunk.storage for chunk in values.chunks], storage)
+        if pa.types.is_dictionary(values.type):
+            if pa.types.is_string_view(values.type.value_type):
+                values = values.cast(pa.dictionary(values.type.index_type, pa.large_string()))
+            values = values.cast(values.type.value_type)
+        return values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
+
+    def floats(self, expected: str = "a number") -> Floats:
+        """The values as float64, with NaN for a null. It may share the user's memory."""
+        values = self.values
+        if values.type != pa.float64():
+            values = self.convert(lambda part: part.cast(pa.float64(), safe=False), expected)
+        return np.asarray(values.chunk(0) if values.num_chunks == 1 else values)
+
+    def convert(self, cast: Callable[[Any], Any], expected: str) -> pa.ChunkedArray:
+        """`cast` of the values, or an error for the first row that it refuses."""
+        values = self.plain()
+        try:
+            return cast(values)
+        except pa.ArrowException:
+            # Arrow does not say which row it was, so halve the range until one is left.
+            low, high = 0, len(values)
+        while high - low > 1:
+            middle = (low + high) // 2
+            try:
+                cast(values[low:middle])
+                low = middle
+            except pa.ArrowException:
+                high = middle
+        if not len(values):
+            raise InputError(f"column {quote(self.name)} holds {values.type}, expected {expected}")
+        raise self.error(low, expected)
+
+    def categories(self) -> tuple[NDArray[np.int32], pa.Array]:
+        """Each row's index among the distinct values, or −1 for a null or a NaN; and those values."""
+        values = self.values
+        if not pa.types.is_dictionary(values.type):
+            values = self.convert(lambda part: part.dictionary_encode(), "a number or text")
+        encoded = values.combine_chunks()
+        distinct = Column(self.name, pa.chunked_array([encoded.dictionary]), self.source)
+        codes = np.array(encoded.indices.cast(pa.int32()).fill_null(-1))
+        if (missing := distinct.nulls()).any():
+            codes[missing[codes]] = -1
+        return codes, distinct.plain().combine_chunks()
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def label_names(values: pa.Array) -> list[str]:
+    """The names by which the engine knows contexts and seasons: 2010 and 2010.0 are one."""
+    return list(values.cast(pa.large_string()).fill_null("").to_pylist())
+
+
+def label_name(value: object) -> str | None:
+    if value is None or value != value:
+        return None
+    return value if isinstance(value, str) else label_names(pa.array([value]))[0]

@@ -1,0 +1,259 @@
+"""Matches: checked, ordered and encoded once, then replayed any number of times."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from eloforge import _core, limits
+from eloforge.arrays import Floats, Rows, Scalar
+from eloforge.data import results
+from eloforge.data.batch import Labels
+from eloforge.data.column import Column, is_text, label_names
+from eloforge.data.ordering import playing_order
+from eloforge.data.sides import Side, as_given, encode, is_list_of_names
+from eloforge.data.source import Source, as_source
+from eloforge.data.times import Calendar, Times
+from eloforge.errors import InputError, some
+
+
+class Matches:
+    """Who played whom, when, and with what result.
+
+    Each role is the name of a column in `data`, or the values themselves.
+
+    Args:
+        data: A pyarrow, polars or pandas table, a DuckDB result, or a dict of arrays. Models find
+            their regressors and contexts in it by name.
+        a: The first side: integer or string ids. Several names, or a column of lists, make teams.
+        b: The second side.
+        winner: With `loser`, in place of `a`, `b` and `score`.
+        loser: The side that lost.
+        score: Side a's result: 1, 0.5 or 0, anything between, or a count for `Poisson`. A null is
+            a fixture, which is forecast but teaches nothing.
+        points: Both sides' points, as a pair. Without `score`, they decide the result.
+        labels: The score that each value of `score` means, or `None` for a match not played.
+        weight: Multiplies a row's step. A row with weight 0 is scored, but teaches nothing.
+        time: Dates, timestamps or numbers. Rows are sorted by it, and outputs keep the input order.
+        order: One or several columns that order the rows of one time.
+        period: Consecutive rows with one value are all forecast from the ratings before them.
+        newest_first: Whether to read the rows bottom-up. By default they are, if there is no
+            `order` and the times fall and never rise.
+
+    Examples:
+        >>> Matches({"w": ["Ann", "Bo"], "l": ["Bo", "Cy"]}, winner="w", loser="l")
+        Matches(2 rows, 3 entities)
+    """
+
+    # Private columns are in playing order. `_input_rows` says where each row stood in the input.
+    _sides: _core.Sides
+    _score: Floats
+    _weight: Floats | None
+    _points: tuple[Floats, Floats] | None
+    _time: Floats | None
+    _calendar: Calendar | None
+    _period: Floats | Labels | None
+    _input_rows: Rows | None
+
+    def __init__(
+        self,
+        data: Any = None,
+        *,
+        a: Any = None,
+        b: Any = None,
+        winner: Any = None,
+        loser: Any = None,
+        score: Any = None,
+        points: Any = None,
+        labels: Mapping[Any, float | None] | None = None,
+        weight: Any = None,
+        time: Any = None,
+        order: Any = None,
+        period: Any = None,
+        newest_first: bool | None = None,
+    ) -> None:
+        self._data = source = as_source(data)
+        self._winner_first = winner is not None
+        _check_roles(a, b, winner, loser, score, points, labels)
+        if self._winner_first:
+            sides = Side.of(source, "winner", winner), Side.of(source, "loser", loser)
+        else:
+            sides = Side.of(source, "a", a), Side.of(source, "b", b)
+        self._rows = len(sides[0].column)
+        limits.check(self._rows, limits.ROWS_IN_MEMORY, "rows", "Stream them with eloforge.scan.")
+        self._sides, self._id_type = encode(*sides, source.encoder)
+        self._names: dict[str, str] = {}
+        self._converted: dict[Any, Any] = {}
+        self._input_rows = None
+        self._read_results(score, points, labels)
+        self._weight = None if weight is None else results.weights_of(self._role("weight", weight))
+        self._drop_self_matches(sides)
+        self._period = None if period is None else self._read_periods(period)
+        self._sort(time, order, newest_first)
+
+    @property
+    def data(self) -> Source:
+        """The source's columns: `matches.data["season"]` is an Arrow array in input order."""
+        return self._data
+
+    @property
+    def score(self) -> Floats:
+        """Side a's result in each row, in input order. NaN is a fixture."""
+        return self._in_input_order(self._score).copy()
+
+    @property
+    def time(self) -> pa.Array | None:
+        """Each row's time, in input order."""
+        if self._time is None or self._calendar is None:
+            return None
+        return self._calendar.to_arrow(self._in_input_order(self._time))
+
+    @property
+    def entities(self) -> pa.Array:
+        """Every id, once."""
+        return as_given(self._sides.ids(), self._id_type)
+
+    def table(self) -> pa.Table:
+        """The sides, the time and the score of each row, in input order."""
+        columns = {"a": self._side(0), "b": self._side(1), "time": self.time}
+        columns["score"] = pa.array(self.score, from_pandas=True)
+        return pa.table({name: values for name, values in columns.items() if values is not None})
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def __repr__(self) -> str:
+        facts = [f"{self._rows:,} rows", f"{len(self._sides.ids()):,} entities"]
+        if fixtures := int(np.isnan(self._score).sum()):
+            facts.append(f"{fixtures:,} fixtures")
+        if self._calendar and self._time is not None and not np.isnan(self._time).all():
+            first, last = (self._calendar.show(end(self._time)) for end in (np.nanmin, np.nanmax))
+            facts.append(f"from {first} to {last}")
+        return f"Matches({', '.join(facts)})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        sides = self._sides.ids(), self._sides.side(0), self._sides.side(1)
+        return {**vars(self), "_sides": sides, "_converted": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        ids, *sides = state["_sides"]
+        a, b = (([pa.DictionaryArray.from_arrays(codes, ids)], bounds) for codes, bounds in sides)
+        vars(self).update(state, _sides=_core.Sides(a, b))
+
+    def _column(self, role: str, given: Any, *, numeric: bool = True) -> Column:
+        return Column.of(self._data, role, given, numeric=numeric).check_length(self._rows)
+
+    def _role(self, role: str, given: Any, *, numeric: bool = True) -> Column:
+        column = self._column(role, given, numeric=numeric)
+        self._names[role] = column.name
+        return column
+
+    def _read_results(self, score: Any, points: Any, labels: Mapping[Any, Any] | None) -> None:
+        self._points = None
+        if points is not None:
+            pair = zip(("points of a", "points of b"), points, strict=True)
+            self._points = results.points_of([self._role(*each) for each in pair])
+        if labels is not None:
+            scores = results.from_labels(self._role("score", score, numeric=False), labels)
+        elif score is not None:
+            scores = results.from_numbers(self._role("score", score))
+        elif self._points is not None and not self._winner_first:
+            scores = results.from_points(*self._points)
+        else:
+            scores = results.Scores(np.full(self._rows, 1.0 if self._winner_first else math.nan), 1)
+        self._score, self._highest_score = scores
+
+    def _drop_self_matches(self, sides: tuple[Side, Side]) -> None:
+        on_both_sides, listed_twice = self._sides.repeats()
+        if listed_twice is not None:
+            names = " or ".join(f'"{side.column.name}"' for side in sides)
+            where = self._data.locate(listed_twice)
+            raise InputError(f"{where}: the team in {names} lists one entity twice")
+        if len(on_both_sides):
+            self._score[on_both_sides] = math.nan
+            rows = some(map(self._data.locate, on_both_sides[:10].tolist()), most=10)
+            more = f" and {len(on_both_sides) - 10:,} more" if len(on_both_sides) > 10 else ""
+            message = f"the same entity is on both sides, so these count as fixtures: {rows}{more}"
+            warnings.warn(message, stacklevel=3)
+
+    def _read_periods(self, period: Any) -> Floats | Labels:
+        column = self._role("period", period, numeric=False)
+        kind = column.values.type
+        if is_text(kind) or pa.types.is_dictionary(kind):
+            codes, distinct = column.categories()
+            column.refuse((codes < 0) & ~np.isnan(self._score), "a period")
+            return codes, label_names(distinct)
+        ticks = Times.of(column).ticks
+        column.refuse(np.isnan(ticks) & ~np.isnan(self._score), "a period")
+        return ticks
+
+    def _sort(self, time: Any, order: Any, newest_first: bool | None) -> None:
+        self._time, self._calendar, self._ordered = None, None, order is not None
+        if time is None and order is None and not newest_first:
+            return
+        played, times = ~np.isnan(self._score), None
+        if time is not None:
+            column = self._role("time", time, numeric=False)
+            times = Times.of(column)
+            column.refuse(np.isnan(times.ticks) & played, "the time of the match")
+            self._time, self._calendar = times.ticks, times.calendar
+        keys = [self._column("order", key, numeric=False) for key in self._order_keys(order)]
+        self._input_rows = playing_order(times, keys, played, newest_first)
+        if self._input_rows is None:
+            return
+        ordered = self._in_playing_order
+        self._sides, self._score = self._sides.take(self._input_rows), ordered(self._score)
+        self._time = None if self._time is None else ordered(self._time)
+        self._weight = None if self._weight is None else ordered(self._weight)
+        self._points = self._points and (ordered(self._points[0]), ordered(self._points[1]))
+        if isinstance(self._period, tuple):
+            self._period = ordered(self._period[0]), self._period[1]
+        elif self._period is not None:
+            self._period = ordered(self._period)
+
+    def _order_keys(self, order: Any) -> list[Any]:
+        if order is None:
+            return []
+        if is_list_of_names(order):
+            return list(order) if self._data.names else [order]
+        several = isinstance(order, list | tuple) and order and hasattr(order[0], "__len__")
+        return list(order) if several else [order]
+
+    def _in_playing_order(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
+        return values if self._input_rows is None else values.take(self._input_rows, axis=0)
+
+    def _in_input_order(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
+        if self._input_rows is None:
+            return values
+        restored = np.empty_like(values)
+        restored[self._input_rows] = values
+        return restored
+
+    def _input_row(self, row: int) -> int:
+        return row if self._input_rows is None else int(self._input_rows[row])
+
+    def _side(self, side: int) -> pa.Array:
+        """One side's ids, or lists of them, in input order."""
+        codes, bounds = self._sides.side(side)
+        if bounds is None:
+            return self.entities.take(self._in_input_order(codes))
+        teams = pa.LargeListArray.from_arrays(bounds.astype(np.int64), self.entities.take(codes))
+        return teams.take(self._in_input_order(np.arange(self._rows)))
+
+
+def _check_roles(
+    a: Any, b: Any, winner: Any, loser: Any, score: Any, points: Any, labels: Any
+) -> None:
+    given = [side is not None for side in (a, b, winner, loser)]
+    if given not in ([True, True, False, False], [False, False, True, True]):
+        raise InputError("name the sides with a= and b=, or with winner= and loser=")
+    if winner is not None and score is not None:
+        raise InputError("winner= and loser= give the result already: use a= and b= with score=")
+    if labels is not None and score is None:
+        raise InputError("labels= says what the values of score= mean, but there is no score=")
+    if points is not None and (isinstance(points, str) or len(points) != 2):
+        raise InputError("points= is a pair: side a's points, then side b's")

@@ -1,0 +1,72 @@
+"""Results and weights, checked and copied, in input order."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from eloforge import _core
+from eloforge.arrays import Floats
+from eloforge.data.column import Column
+from eloforge.data.source import quote
+from eloforge.errors import InputError, some
+
+
+class Scores(NamedTuple):
+    """Side a's result in each row, NaN for a fixture, and the highest of them."""
+
+    values: Floats
+    highest: float
+
+
+def from_numbers(column: Column) -> Scores:
+    numbers = column.floats("a number. Say what each text means with labels=")
+    values, lowest, highest, _ = _core.copy_with_span(numbers)
+    if lowest < 0 or highest == math.inf:
+        column.refuse((values < 0) | np.isinf(values), "a score from 0 to 1, or a count")
+    return Scores(values, highest)
+
+
+def from_labels(column: Column, labels: Mapping[Any, float | None]) -> Scores:
+    for label, score in labels.items():
+        if score is not None and not (isinstance(score, int | float | np.number) and score >= 0):
+            raise InputError(f"labels: {quote(label)} means {score!r}, expected a score or None")
+    codes, distinct = column.categories()
+    found = distinct.to_pylist()
+    # The extra entry is for the code of a null, −1.
+    unknown = np.array([label not in labels for label in found] + [False])
+    column.refuse(
+        unknown[codes],
+        f"one of {some(map(quote, labels), most=12)}.\n"
+        "Add it to labels=, mapped to None if the match was not played.",
+    )
+    meanings = np.array([labels.get(label) for label in found] + [None], np.float64)
+    return Scores(meanings[codes], float(np.fmax.reduce(meanings, initial=0)))
+
+
+def points_of(columns: list[Column]) -> tuple[Floats, Floats]:
+    a, b = (finite(column, missing=True) for column in columns)
+    for column, own, other in (columns[0], a, b), (columns[1], b, a):
+        column.refuse(np.isnan(own) & ~np.isnan(other), "a number, as the other side has points")
+    return a, b
+
+
+def from_points(a: Floats, b: Floats) -> Scores:
+    return Scores(0.5 + 0.5 * np.sign(a - b), 1.0)
+
+
+def weights_of(column: Column) -> Floats:
+    values, lowest, highest, has_nan = _core.copy_with_span(column.floats())
+    if has_nan or lowest < 0 or highest == math.inf:
+        column.refuse(~np.isfinite(values) | (values < 0), "a finite weight of 0 or more")
+    return values
+
+
+def finite(column: Column, *, missing: bool = False, among: Any = True) -> Floats:
+    """A copy of finite numbers, or NaNs if they may be `missing`. Only rows `among` are checked."""
+    values, lowest, highest, has_nan = _core.copy_with_span(column.floats())
+    if (has_nan and not missing) or lowest == -math.inf or highest == math.inf:
+        bad = np.isinf(values) if missing else ~np.isfinite(values)
+        column.refuse(bad & among, "a finite number")
+    return values

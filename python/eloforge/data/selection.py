@@ -1,0 +1,172 @@
+"""Picks out of some matches the columns that a model needs, and the rows that are scored."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from eloforge import _core
+from eloforge.arrays import Bools, Floats
+from eloforge.data import results
+from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Points, Window
+from eloforge.data.column import label_names
+from eloforge.data.matches import Matches
+from eloforge.errors import DivergedError, InputError
+
+
+def batch_of(
+    matches: Matches, needs: Needs, *, stop: int | None = None, learn: bool = True
+) -> Batch:
+    """The rows before `stop`, checked against `needs`. Unless they are to `learn` from, they are
+    all fixtures, each forecast from the latest ratings."""
+    if not isinstance(matches, Matches):
+        raise TypeError(f"expected eloforge.Matches, got {type(matches).__name__}")
+    picker = _Picker(matches, len(matches) if stop is None else stop, learn)
+    picker.check(needs)
+    labels = [picker.labels(name, is_season=name == needs.season) for name in needs.labels]
+    period = matches._period if learn else None
+    if isinstance(period, tuple):
+        labels.append(period)
+    return Batch(
+        rows=picker.stop,
+        sides=matches._sides,
+        score=matches._score if learn else None,
+        weight=matches._weight,
+        time=matches._time,
+        ticks_per_day=matches._calendar.ticks_per_day if matches._calendar else 1.0,
+        ordered=matches._ordered,
+        period=len(labels) - 1 if isinstance(period, tuple) else period,
+        numbers=[picker.numbers(request) for request in needs.numbers],
+        labels=labels,
+        input_rows=matches._input_rows,
+    )
+
+
+def window_of(matches: Matches, since: Any = None, until: Any = None, where: Any = None) -> Window:
+    """The rows with a time in [since, until) that `where`, a mask or a column, lets through."""
+    first = 0 if since is None else rows_before(matches, since, "since")
+    stop = len(matches) if until is None else rows_before(matches, until, "until")
+    if where is None:
+        return Window(min(first, stop), stop, None)
+    column = matches._column("where", where)
+    if column.values.type == pa.bool_():
+        mask = np.array(column.values.fill_null(False))
+    else:
+        numbers = column.floats("true or false")
+        column.refuse((numbers * (1 - numbers) != 0) & ~np.isnan(numbers), "true or false")
+        mask = numbers == 1
+    mask = matches._in_playing_order(mask)
+    inside = mask[first:stop]
+    if not inside.any():
+        return Window(0, 0, None)
+    return Window(first + int(inside.argmax()), stop - int(inside[::-1].argmax()), mask)
+
+
+def rows_before(matches: Matches, time: Any, option: str, *, inclusive: bool = False) -> int:
+    if matches._time is None or matches._calendar is None:
+        raise InputError(f"{option} needs matches with time=")
+    if not len(matches):
+        return 0
+    ticks = matches._calendar.ticks(time, option)
+    return int(matches._time.searchsorted(ticks, "right" if inclusive else "left"))
+
+
+@contextmanager
+def explained(matches: Matches) -> Iterator[None]:
+    """Words the engine's refusals of these matches."""
+    try:
+        yield
+    except _core.Diverged as error:
+        row, parameter = error.args
+        raise DivergedError(
+            f"{matches.data.locate(row)}: the model diverged, as a gap, rating or weight passed "
+            f"250 times the scale. Lower {parameter}."
+        ) from None
+    except _core.Late as error:
+        row, time, now = error.args
+        assert matches._calendar is not None
+        time, now = matches._calendar.show(time), matches._calendar.show(now)
+        expected = f"{now} or later, the last rated time. To change the past, replay it."
+        raise matches.data.error(row, matches._names["time"], time, expected) from None
+
+
+class _Picker:
+    """Checks look only at the rows before `stop`, so nothing after a window can affect it."""
+
+    def __init__(self, matches: Matches, stop: int, learn: bool) -> None:
+        self.matches, self.stop, self.learn = matches, stop, learn
+
+    def has_results(self) -> bool:
+        return self.learn and not np.isnan(self.matches._score[: self.stop]).all()
+
+    def refuse(self, bad: Bools, name: str, values: Floats | None, expected: str) -> None:
+        """Raises for the first played row that is bad. The arrays are in playing order."""
+        bad = bad[: self.stop] & ~np.isnan(self.matches._score[: self.stop])
+        if self.learn and bad.any():
+            row = int(bad.argmax())
+            value = None if values is None or math.isnan(values[row]) else values[row]
+            raise self.matches.data.error(self.matches._input_row(row), name, value, expected)
+
+    def check(self, needs: Needs) -> None:
+        matches, score = self.matches, self.matches._score
+        name = matches._names.get("score", "score")
+        if needs.kind == "count":
+            if "score" not in matches._names and self.has_results():
+                raise InputError(
+                    "Poisson takes side a's count as score=. For both sides', use Goals."
+                )
+        elif matches._highest_score > 1:
+            self.refuse(score > 1, name, score, "a score from 0 to 1. For counts, use Poisson.")
+        if needs.kind == "three_way" and "score" in matches._names:
+            self.refuse(score * (score - 0.5) * (score - 1) != 0, name, score, "1, 0.5 or 0")
+        if needs.timed and matches._time is None and self.has_results():
+            raise InputError(f"{needs.timed} needs matches with time=")
+        if needs.unsigned and matches._winner_first:
+            raise InputError(
+                f"{needs.unsigned} would learn that side a always wins, as it does with winner= and "
+                "loser=. Give it a (winner's column, loser's column) pair or, if its column changes "
+                "sign with the sides, signed=True. To scale the gap by it, use a Slope."
+            )
+
+    def numbers(self, request: Known | Observed | Points) -> Floats:
+        if isinstance(request, Known):
+            values = self.column(request.column, missing=False)
+            return values if request.less is None else values - self.column(request.less, False)
+        if not self.has_results():
+            return np.empty(0)
+        if isinstance(request, Observed):
+            return self.column(request.column, missing=True)
+        points = self.matches._points
+        if points is None:
+            raise InputError(f"{request.part} needs matches with points=")
+        if request.side is None:
+            return points[0] - points[1]
+        goals, name = points[request.side], self.matches._names[f"points of {'ab'[request.side]}"]
+        self.refuse(~(goals >= 0), name, goals, "a count of 0 or more")
+        return goals
+
+    def column(self, name: str, missing: bool) -> Floats:
+        matches = self.matches
+        known = matches._converted.get((name, missing))
+        if known is None or known[0] < self.stop:
+            whole = self.stop == len(matches)
+            among = whole or matches._in_input_order(np.arange(len(matches)) < self.stop)
+            values = results.finite(matches._column(name, name), missing=missing, among=among)
+            known = matches._converted[name, missing] = self.stop, matches._in_playing_order(values)
+        values = known[1]
+        return values
+
+    def labels(self, name: str, *, is_season: bool) -> Labels:
+        matches = self.matches
+        if is_season and name not in matches.data and not self.has_results():
+            return np.full(len(matches), -1, np.int32), []
+        if name not in matches._converted:
+            codes, distinct = matches._column(name, name, numeric=False).categories()
+            matches._converted[name] = matches._in_playing_order(codes), label_names(distinct)
+        labels: Labels = matches._converted[name]
+        if is_season:
+            self.refuse(labels[0] < 0, name, None, "a season")
+        return labels

@@ -1,0 +1,93 @@
+"""Tables for people to read, in a terminal and in a notebook. Users' text stays text in both."""
+
+import html
+import unicodedata
+from abc import ABC, abstractmethod
+
+import pyarrow as pa
+
+ROWS_SHOWN = 10
+
+
+class Shown(ABC):
+    """A result that prints as a title above the first rows of a table."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _shown(self) -> tuple[str, pa.Table]: ...
+
+    def __repr__(self) -> str:
+        title, table = self._shown()
+        return f"{printable(title)}\n{text_table(table, ROWS_SHOWN)}"
+
+    def _repr_html_(self) -> str:
+        title, table = self._shown()
+        return f"<p>{html.escape(title)}</p>{html_table(table, ROWS_SHOWN)}"
+
+
+def text_table(table: pa.Table, most: int | None = None) -> str:
+    """Aligned columns under their names: numbers to the right, everything else to the left."""
+    columns = []
+    for field, cells in zip(table.schema, _cells(table, most), strict=True):
+        widths = [_width(cell) for cell in cells]
+        widest, right = max(widths), _is_number(field.type)
+        gaps = [" " * (widest - width) for width in widths]
+        columns.append([g + c if right else c + g for c, g in zip(cells, gaps, strict=True)])
+    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    return "\n".join(lines + _left_out(table, most))
+
+
+def html_table(table: pa.Table, most: int | None = None) -> str:
+    sides = ["right" if _is_number(field.type) else "left" for field in table.schema]
+    rows = []
+    for index, row in enumerate(zip(*_cells(table, most), strict=True)):
+        tag = "td" if index else "th"
+        cells = (
+            f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
+            for cell, side in zip(row, sides, strict=True)
+        )
+        rows.append(f"<tr>{''.join(cells)}</tr>")
+    notes = "".join(f"<p>{note}</p>" for note in _left_out(table, most))
+    return f"<table>{''.join(rows)}</table>{notes}"
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelt out, so that they cannot act on a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _cells(table: pa.Table, most: int | None) -> list[list[str]]:
+    """Each column as text, with its name first."""
+    columns = []
+    for name, column in zip(table.column_names, table.slice(0, most).columns, strict=True):
+        values = column.to_pylist()
+        largest = max((abs(each) for each in values if isinstance(each, float)), default=0)
+        digits = 1 if largest >= 100 else 2 if largest >= 10 else 4
+        columns.append([printable(name), *(_cell(value, digits) for value in values)])
+    return columns
+
+
+def _cell(value: object, digits: int) -> str:
+    if isinstance(value, float):
+        return f"{value:.{digits}f}"
+    if isinstance(value, list):
+        return ", ".join(_cell(each, digits) for each in value)
+    return "" if value is None else printable(str(value))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    spacing = (each for each in text if not unicodedata.combining(each))
+    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in spacing)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def _left_out(table: pa.Table, most: int | None) -> list[str]:
+    return [f"… and {len(table) - most:,} more"] if most is not None and len(table) > most else []

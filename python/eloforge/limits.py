@@ -1,0 +1,16 @@
+"""The sizes past which input is refused. Each is far above what real use needs."""
+
+from eloforge.errors import InputError
+
+ROWS_IN_MEMORY = 2_000_000_000
+PARTS = 1_000
+TRANSFERS = 10_000
+SETS = 10_000_000
+PARAMETER_VALUES = 200_000_000
+MEMBERS = 10_000
+THREADS = 1_024
+
+
+def check(count: int, limit: int, what: str, advice: str = "") -> None:
+    if count > limit:
+        raise InputError(f"{count:,} {what} are more than the limit of {limit:,}. {advice}".strip())

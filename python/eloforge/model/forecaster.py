@@ -1,0 +1,52 @@
+"""What a single model and an ensemble share."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from eloforge.data.matches import Matches
+
+if TYPE_CHECKING:
+    from eloforge.model.elo import Elo
+    from eloforge.model.program import Program
+    from eloforge.ratings.ratings import Ratings
+    from eloforge.ratings.run import Run
+
+
+class Forecaster(ABC):
+    """A frozen description with no state: an `Elo` or an `Ensemble`."""
+
+    @abstractmethod
+    def _members(self) -> list[tuple["Elo", float]]:
+        """Each model, with its weight in the forecast."""
+
+    @cached_property
+    def _program(self) -> "Program":
+        from eloforge.model.program import compile_members
+
+        return compile_members(self._members())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_program"}
+
+    def start(self) -> "Ratings":
+        """Ratings that have seen no match yet, ready for `update` and `update_one`."""
+        from eloforge.ratings.ratings import Ratings
+
+        return Ratings.before_any_match(self)
+
+    def replay(self, matches: Matches, *, start: "Ratings | None" = None) -> "Run":
+        """Forecasts each match from the ratings before it, and then learns from it.
+
+        Args:
+            matches: The history.
+            start: Ratings of this model to resume from. They are copied, and stay as they are.
+        """
+        from eloforge.ratings.run import Run
+
+        return Run.of_replay(self._resumed(start), matches)
+
+    def _resumed(self, start: "Ratings | None") -> "Ratings":
+        if start is not None and start.model != self:
+            raise ValueError(f"start= holds the ratings of another model: {start.model!r}")
+        return self.start() if start is None else start.copy()

@@ -1,0 +1,101 @@
+"""Outcomes: how a gap in ratings becomes a forecast. Below, z = gap · ln 10 / scale."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eloforge.arrays import Floats
+from eloforge.data.batch import Kind
+from eloforge.model.k_factor import CONSTANT_K, KRule, check_k_factor
+from eloforge.model.part import Number, Part, Unit, parameter
+
+
+class Outcome(Part):
+    """The engine has an outcome of the same name, with the same fields."""
+
+    kind: ClassVar[Kind] = "binary"
+    takes_margin: ClassVar[bool] = True
+    # How many numbers the engine records of each forecast.
+    width: ClassVar[int] = 1
+
+
+@dataclass(frozen=True, repr=False)
+class Logistic(Outcome):
+    """E = 1 / (1 + 10^(−gap / scale)), for scores from 0 to 1."""
+
+
+@dataclass(frozen=True, repr=False)
+class Probit(Outcome):
+    """E = Φ(√2 · gap / scale), Elo's own curve: each performance has half a scale of noise."""
+
+
+@dataclass(frozen=True, repr=False)
+class Poisson(Outcome):
+    """E = 10^(gap / scale), the mean of side a's count. The count is the matches' `score`."""
+
+    kind: ClassVar[Kind] = "count"
+    takes_margin: ClassVar[bool] = False
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Draws(Outcome):
+    """Win, draw or loss, by an ordered logit.
+
+    With σ the logistic curve, P(win) = σ(gap − threshold) and P(loss) = σ(−gap − threshold). The
+    step is K·(y − E), where E = P(win) + P(draw) / 2.
+
+    Args:
+        threshold: In points. At 100, on a scale of 400, equal sides draw 28% of the time.
+    """
+
+    kind: ClassVar[Kind] = "three_way"
+    width: ClassVar[int] = 4
+
+    threshold: float = parameter(Number(Unit.POINTS, search=(0.1, 500), above=0), 100)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Goals(Outcome):
+    """Both sides' `points`, as Poisson counts with the means rate · 10^((pace ± gap / 2) / scale).
+
+    Each entity has a rating and a pace, which is how open its games are. Its attack is half its
+    rating plus its pace, and its defence is half its rating less its pace. Steps are damped, so
+    that neither a 31-0 nor basketball's scores make them overshoot.
+
+    Args:
+        rate: The goals of each side when two newcomers meet.
+        low_score: Dixon and Coles's ρ. Below 0, it moves chance from 1-0 and 0-1 to 0-0 and 1-1.
+        pace_k_factor: The K rule of the pace. At a quarter of the rating's K, a side's goals teach
+            only its own attack and its opponent's defence.
+    """
+
+    kind: ClassVar[Kind] = "three_way"
+    takes_margin: ClassVar[bool] = False
+    width: ClassVar[int] = 6
+
+    rate: float = parameter(Number(search=(0.05, 200), above=0), 1.35)
+    low_score: float = parameter(Number(search=(-0.4, 0.4), least=-1, most=1), 0)
+    pace_k_factor: float | KRule = parameter(CONSTANT_K, 5)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_k_factor(self, "pace_k_factor")
+
+    def scorelines(self, means: ArrayLike, most: int = 10) -> Floats:
+        """The chances of the scores up to `most`-`most`, for a pair of mean goals or rows of pairs.
+
+        Examples:
+            >>> float(Goals().scorelines([1.5, 1.0])[0, 0].round(6))
+            0.082085
+        """
+        from scipy.special import gammaln, xlogy
+
+        a, b = np.moveaxis(np.asarray(means, np.float64), -1, 0)[..., None, None]
+        i, j = np.ogrid[: most + 1, : most + 1]
+        chances = np.exp(xlogy(i, a) + xlogy(j, b) - a - b - gammaln(i + 1) - gammaln(j + 1))
+        rho = np.clip(self.low_score, -1 / np.maximum(a, b), 1 / np.maximum(a * b, 1))
+        low_scores = (i <= 1) * (j <= 1) * np.where(i == j, -1, 1)
+        corrected: Floats = chances + low_scores * rho * a * b * np.exp(-a - b)
+        return corrected

@@ -1,0 +1,138 @@
+"""What every part of a model shares: named parameters that know their unit and their range."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from numbers import Real
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+
+
+class Unit(Enum):
+    """How a parameter relates to the engine's natural scale."""
+
+    NONE = "none"
+    POINTS = "points"
+    PER_POINT = "per point"
+    RATING = "rating"
+    HALF_LIFE = "half-life"
+    DIVISOR = "divisor"
+
+
+@dataclass(frozen=True)
+class Number:
+    """A parameter's unit, the values that make sense, and the range that `tune` searches.
+
+    `search` is for a scale of 400 and an initial rating of 0. Without one, `tune` leaves the
+    parameter alone unless it is named.
+    """
+
+    unit: Unit = Unit.NONE
+    search: tuple[float, float] | None = None
+    least: float = -math.inf
+    above: float = -math.inf
+    most: float = math.inf
+    below: float = math.inf
+
+    def allows(self, value: Any) -> Any:
+        inside = (value >= self.least) & (value > self.above)
+        return inside & (value <= self.most) & (value < self.below)
+
+    def expected(self) -> str:
+        words = ["at least", "above", "at most", "below"]
+        limits = zip(words, (self.least, self.above, self.most, self.below), strict=True)
+        terms = " and ".join(f"{word} {limit:g}" for word, limit in limits if math.isfinite(limit))
+        return f"a finite number {terms}".strip()
+
+
+def parameter(number: Number, default: Any = dataclasses.MISSING) -> Any:
+    """Declares a field that holds a number, several numbers, or a part in their place."""
+    return dataclasses.field(default=default, metadata={"number": number})
+
+
+# Given a parameter's dotted name, its value (`None` if it is unset) and its `Number`, returns the
+# value that it is to have.
+Visit: TypeAlias = Callable[[str, Any, Number], Any]
+
+
+class Part:
+    """A frozen dataclass that describes one piece of a model."""
+
+    __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
+    kinds: ClassVar[dict[str, type["Part"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Part.kinds.setdefault(cls.__name__, cls)
+
+    def __post_init__(self) -> None:
+        for field in self.__dataclass_fields__.values():
+            if "number" in field.metadata:
+                self._set(field.name, self._checked(field, getattr(self, field.name)))
+
+    def _checked(self, field: dataclasses.Field[Any], value: Any) -> Any:
+        if isinstance(value, Part) or (value is None and field.default is None):
+            return value
+        several = any(word in str(field.type) for word in ("Mapping", "Sequence"))
+        if several and isinstance(value, Mapping):
+            return {key: self._checked(field, each) for key, each in value.items()}
+        if several and isinstance(value, list | tuple | np.ndarray):
+            return tuple(self._checked(field, each) for each in value)
+        number = self._number(field)
+        if isinstance(value, bool) or not isinstance(value, Real) or not number.allows(value):
+            name = f"{type(self).__name__}: {field.name}"
+            raise ValueError(f"{name} is {value!r}, expected {number.expected()}")
+        return value if type(value) is int else float(value)
+
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+
+    def _number(self, field: dataclasses.Field[Any]) -> Number:
+        number: Number = field.metadata["number"]
+        return number
+
+    def _key(self) -> str:
+        """The part's name in a list of parts."""
+        return type(self).__name__
+
+    def _visit(self, visit: Visit, prefix: str = "") -> Self:
+        """Calls `visit` on every parameter. Returns the part with the values that it returned."""
+        changes = {}
+        for field in dataclasses.fields(self):
+            old = getattr(self, field.name)
+            number = self._number(field) if "number" in field.metadata else None
+            if (new := _visit(old, prefix + field.name, number, visit)) is not old:
+                changes[field.name] = new
+        return dataclasses.replace(self, **changes) if changes else self
+
+    def __repr__(self) -> str:
+        values = ((field, getattr(self, field.name)) for field in dataclasses.fields(self))
+        shown = (
+            f"{field.name}={_brief(value)}" for field, value in values if value != field.default
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _visit(value: Any, name: str, number: Number | None, visit: Visit) -> Any:
+    if isinstance(value, Part):
+        return value._visit(visit, f"{name}.")
+    if isinstance(value, tuple):
+        keys = [each._key() if isinstance(each, Part) else at for at, each in enumerate(value)]
+        items = [_visit(v, f"{name}.{k}", number, visit) for k, v in zip(keys, value, strict=True)]
+        return value if all(map(lambda a, b: a is b, items, value)) else tuple(items)
+    if number is None:
+        return value
+    if isinstance(value, Mapping):
+        mapped = {key: _visit(each, f"{name}.{key}", number, visit) for key, each in value.items()}
+        return value if mapped == value else mapped
+    return visit(name, value, number)
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, Mapping) and len(value) > 6:
+        return f"{{{len(value):,} entries}}"
+    if isinstance(value, tuple) and value and isinstance(value[0], Part):
+        return repr(list(value))
+    return f"{value:.6g}" if isinstance(value, float) else repr(value)

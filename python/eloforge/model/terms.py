@@ -1,0 +1,136 @@
+"""Columns that shift the gap or scale it."""
+
+import dataclasses
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, TypeAlias
+
+from eloforge.model.features import Feature
+from eloforge.model.k_factor import Kalman, KRule, check_k_factor
+from eloforge.model.part import Number, Part, Unit, parameter
+
+# A column; side a's column and side b's, of which the difference counts; or a value that the
+# engine keeps.
+Values: TypeAlias = str | tuple[str, str] | Feature
+
+WEIGHT = Number(Unit.POINTS, search=(-500, 500))
+
+
+@dataclass(frozen=True, repr=False)
+class Shift(Part):
+    """A value that is added to the gap with some weight."""
+
+    name: Any
+    _: KW_ONLY
+    column: Values | None = None
+    signed: bool = False
+    pace: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) and self.column is None:
+            values = self.name
+            self._set("column", values)
+            pair = isinstance(values, list | tuple)
+            self._set(
+                "name", "-".join(map(str, values)) if pair else getattr(values, "default_name", 0)
+            )
+        if isinstance(self.column, list):
+            self._set("column", tuple(self.column))
+        values, kind = self.values, type(self).__name__
+        pair = isinstance(values, tuple) and [type(each) for each in values] == [str, str]
+        if not isinstance(self.name, str) or not (pair or isinstance(values, str | Feature)):
+            raise TypeError(f"{kind}: expected a column name, a pair of them or a feature")
+        if self.pace and (self.signed or not isinstance(values, str)):
+            raise ValueError(f"{kind} {self.name!r}: the pace cannot change sign with the sides")
+        super().__post_init__()
+
+    @property
+    def values(self) -> Values:
+        return self.name if self.column is None else self.column
+
+    def _key(self) -> str:
+        return str(self.name)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Regressor(Shift):
+    """Adds w·x to the gap, and learns w: w += k·(y − E)·x, less k·λ·sign(w) or 2·k·λ·w.
+
+    Args:
+        name: Its name in `ratings.weights`, and its column unless `column` is given. A pair of
+            columns or a feature may stand here too.
+        column: A column; a pair of them, side a's and side b's, of which x is the difference; or a
+            feature such as `Experience()`.
+        signed: Declares that the column changes sign with the sides. With `winner=` and `loser=`,
+            a single column is refused without it.
+        pace: With `Goals`, whether it adds to both sides' goals and not to the gap.
+        k_factor: In points. By default, the model's. A K rule's n counts all rated matches.
+        initial: The first weight, in points.
+        penalty: `"l1"` or `"l2"`.
+        lambda_reg: The penalty's λ.
+
+    Examples:
+        >>> home = Regressor("home", k_factor=1, penalty="l1", lambda_reg=0.1)
+        >>> rank = Regressor("rank", column=("winner_log_rank", "loser_log_rank"), k_factor=0.5)
+    """
+
+    k_factor: float | KRule | None = parameter(Number(Unit.POINTS, (0, 50), least=0), None)
+    initial: float = parameter(WEIGHT, 0)
+    penalty: Literal["l1", "l2"] | None = None
+    lambda_reg: float | None = parameter(Number(search=(0, 1), least=0), None)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_k_factor(self, "k_factor")
+        if isinstance(self.k_factor, Kalman):
+            raise ValueError(f"Regressor {self.name!r}: a weight cannot learn by Kalman")
+        if self.penalty not in (None, "l1", "l2"):
+            raise ValueError(
+                f'Regressor {self.name!r}: penalty is {self.penalty!r}, not "l1" or "l2"'
+            )
+        if (self.lambda_reg is None) if self.penalty else self.lambda_reg:
+            raise ValueError(f"Regressor {self.name!r}: penalty and lambda_reg need each other")
+
+    def _number(self, field: dataclasses.Field[Any]) -> Number:
+        if field.name == "lambda_reg" and self.penalty == "l2":
+            return Number(Unit.PER_POINT, search=(0, 0.01), least=0)
+        if field.name == "lambda_reg" and self.penalty is None:
+            return Number(least=0, most=0 if self.lambda_reg in (None, 0) else float("inf"))
+        return super()._number(field)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Term(Shift):
+    """Adds weight·x to the gap. The weight is fixed, and can be swept and tuned.
+
+    `name`, `column`, `signed` and `pace` are as for `Regressor`.
+
+    Args:
+        weight: In points.
+        forecast_only: Whether it shifts only the forecast, and not what the ratings learn from.
+
+    Examples:
+        >>> home = Term("home", weight=65)
+    """
+
+    weight: float = parameter(WEIGHT, 0)
+    forecast_only: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class Slope(Part):
+    """Multiplies the gap by 1 + weight·x, where x is a column that is the same for both sides.
+
+    Several slopes add up inside the one factor.
+
+    Examples:
+        The favourite is safer over five sets:
+
+        >>> longer = Slope("best_of_5", weight=0.4)
+    """
+
+    name: str
+    _: KW_ONLY
+    weight: float = parameter(Number(search=(-1, 2)), 0)
+
+    def _key(self) -> str:
+        return self.name

@@ -1,0 +1,70 @@
+"""What a model forecast for some matches."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from eloforge.arrays import Floats, read_only
+from eloforge.data.matches import Matches
+from eloforge.display import Shown
+from eloforge.model.forecaster import Forecaster
+from eloforge.model.outcome import Goals
+
+# The columns that the engine records, of which an outcome has the first `width`.
+EXPECTED, LOSS, WIN, DRAW, GOALS_A, GOALS_B = range(6)
+
+
+class Forecasts(Shown):
+    """A forecast for each of `matches`, made before it. Arrays are in input row order."""
+
+    def __init__(self, model: Forecaster, matches: Matches, recorded: Floats) -> None:
+        self.model, self.matches = model, matches
+        self._recorded = read_only(recorded)
+
+    @cached_property
+    def forecast(self) -> Floats:
+        """Side a's expected result: its chance of a win, plus half that of a draw; or its count."""
+        return self._columns(EXPECTED, "any outcome")
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Three columns: the chances that side a wins, draws and loses."""
+        return self._columns([WIN, DRAW, LOSS], "Draws or Goals")
+
+    @cached_property
+    def expected_goals(self) -> Floats:
+        """Two columns: the mean goals of side a and of side b."""
+        return self._columns([GOALS_A, GOALS_B], "Goals")
+
+    def scorelines(self, most: int = 10) -> Floats:
+        """The chance of each score: `[row, i, j]` is for side a scoring i and side b j, to `most`."""
+        outcome = getattr(self.model, "outcome", None)
+        if not isinstance(outcome, Goals):
+            raise ValueError("scorelines need a single model with outcome=Goals(...)")
+        return outcome.scorelines(self.expected_goals, most)
+
+    def table(self) -> pa.Table:
+        """A row for each match: its sides, time and score, and its forecast."""
+        table = self.matches.table()
+        for name, values in forecast_columns(self.matches._in_input_order(self._recorded)).items():
+            table = table.append_column(name, [values])
+        return table
+
+    def _columns(self, columns: int | list[int], outcomes: str) -> Floats:
+        if np.max(columns) >= self._recorded.shape[1]:
+            raise ValueError(f"only a model whose outcome is {outcomes} forecasts that")
+        return read_only(self.matches._in_input_order(self._recorded[:, columns]))
+
+    def _shown(self) -> tuple[str, pa.Table]:
+        return f"Forecasts for {self.matches!r}", Forecasts.table(self)
+
+
+def forecast_columns(recorded: Floats) -> dict[str, Floats]:
+    """What the engine recorded, under the names that tables give it."""
+    names = {"forecast": EXPECTED}
+    if recorded.shape[1] > DRAW:
+        names |= {"win": WIN, "draw": DRAW, "loss": LOSS}
+    if recorded.shape[1] > GOALS_B:
+        names |= {"goals_a": GOALS_A, "goals_b": GOALS_B}
+    return {name: recorded[:, column] for name, column in names.items()}

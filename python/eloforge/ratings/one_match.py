@@ -1,0 +1,127 @@
+"""One match with a time, columns, teams or points.
+
+What is plainly right goes straight to the engine. Everything else becomes `Matches` of one row, so
+the rules and the messages are the same as for any other matches.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Mapping
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from eloforge import _core
+from eloforge.data.batch import Known, Needs, Observed, Points
+from eloforge.data.column import label_name
+from eloforge.data.matches import Matches
+from eloforge.data.times import Calendar, one_time
+from eloforge.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from eloforge.ratings.ratings import Ratings
+
+_CALENDARS = {dt.date: Calendar(pa.date32()), int: Calendar(pa.int64())}
+
+
+def plain_id(entity: Any) -> int | str | None:
+    """An id of NumPy's or Arrow's as Python's own, or `None` for what is no id."""
+    if type(entity) in (int, str):
+        return entity  # type: ignore[no-any-return]
+    if isinstance(entity, pa.Scalar):
+        return plain_id(entity.as_py())
+    if isinstance(entity, Integral) and not isinstance(entity, bool):
+        return int(entity)
+    return str(entity) if isinstance(entity, str) else None
+
+
+def rate(
+    ratings: "Ratings", a: Any, b: Any, result: Any, time: Any, values: Mapping[str, Any]
+) -> float:
+    """Rates the match or, without a result, forecasts it. Returns the forecast."""
+    needs = ratings._model._program.needs
+    for name in values:
+        if name not in needs.columns:
+            raise InputError(
+                f"the model reads no {name!r} in values=. {suggest(name, needs.columns)}"
+            )
+    points = tuple(result) if isinstance(result, tuple | list) else None
+    try:
+        forecast = _rate_directly(ratings, needs, (a, b), result, points, time, values)
+    except (KeyError, TypeError, ValueError, OverflowError, _core.Late, _core.Diverged):
+        forecast = None
+    if forecast is not None:
+        return forecast
+    for name in needs.columns:
+        known = any(isinstance(each, Known) and name in each for each in needs.numbers)
+        context = name in needs.labels and name != needs.season
+        if name not in values and (known or context or result is not None):
+            raise InputError(f"the model needs values={{{name!r}: ...}}")
+    matches = Matches(
+        {name: [value] for name, value in values.items()},
+        a=_column(a),
+        b=_column(b),
+        score=None if points else [result],
+        points=points and [[each] for each in points],
+        time=None if time is None else _column(time),
+    )
+    return float(
+        (ratings.predict(matches) if result is None else ratings.update(matches).forecast)[0]
+    )
+
+
+def _column(value: Any) -> pa.Array:
+    """A column of one. A list of one string would be taken for a column's name."""
+    try:
+        return pa.array([value], pa.uint64() if type(value) is int and value >= 2**63 else None)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        raise InputError(f"got {value!r}, expected an id, a list of ids or a time") from None
+
+
+def _rate_directly(
+    ratings: "Ratings",
+    needs: Needs,
+    sides: tuple[Any, Any],
+    result: Any,
+    points: tuple[Any, ...] | None,
+    time: Any,
+    values: Mapping[str, Any],
+) -> float | None:
+    """Returns `None`, or raises, with the ratings unchanged, unless all is plainly right."""
+    a, b = plain_id(sides[0]), plain_id(sides[1])
+    score = result
+    if points is not None:
+        ours, theirs = points
+        if needs.kind == "count" or not (0 <= ours < math.inf and 0 <= theirs < math.inf):
+            return None
+        score = 0.5 if ours == theirs else float(ours > theirs)
+    if score is not None:
+        most = {"binary": 1, "count": 1e300, "three_way": -1}[needs.kind]
+        if not (score in (0, 0.5, 1) or 0 <= score <= most) or (needs.timed and time is None):
+            return None
+        if needs.season and label_name(values[needs.season]) is None:
+            return None
+    numbers = [_number(each, values, points, score is not None) for each in needs.numbers]
+    if a == b or not all(map(math.isfinite, numbers)):
+        return None
+    labels = [label_name(values.get(n) if n == needs.season else values[n]) for n in needs.labels]
+    ticks, ticks_per_day = (None, 1.0) if time is None else one_time(time, "time")
+    forecast = ratings._rate_one(a, b, score, (ticks, ticks_per_day, numbers, labels))
+    if ratings._types.calendar is None and None not in (forecast, score, time):
+        calendar = _CALENDARS.get(type(time)) or Calendar(pa.array([time]).type)
+        if calendar.ticks_per_day == ticks_per_day:
+            ratings._types = ratings._types._replace(calendar=calendar)
+    return forecast
+
+
+def _number(
+    request: Known | Observed | Points, values: Mapping[str, Any], points: Any, played: bool
+) -> float:
+    if isinstance(request, Known):
+        return float(values[request.column] - (values[request.less] if request.less else 0))
+    if not played:
+        return 0.0
+    if isinstance(request, Observed):
+        return float(values[request.column] + 0)
+    return float(points[0] - points[1] if request.side is None else points[request.side])

@@ -1,0 +1,55 @@
+"""The columns of a leaderboard."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from eloforge.arrays import Bools, Floats
+from eloforge.model.program import Program
+
+
+def rating_columns(
+    program: Program, skills: Floats, scale: float | None, initial: float | None
+) -> dict[str, Floats]:
+    """Ratings in points, from each entity's mean and variance of each skill."""
+    scale = program.scale if scale is None else scale
+    initial = program.initial if initial is None else initial
+    if not (0 < scale < math.inf and math.isfinite(initial)):
+        raise ValueError("scale must be a finite number above 0, and initial a finite number")
+    per_point = math.log(10) / scale
+    means, variances = skills.reshape(-1, len(program.skills), 2).T
+    rated = [index for index, skill in enumerate(program.skills) if not skill.pace]
+    paced = [index for index, skill in enumerate(program.skills) if skill.pace]
+    offset = sum(means[index] for index in rated) / per_point
+    columns = {"rating": initial + offset}
+    if any(program.skills[index].uncertain for index in rated):
+        columns["sd"] = np.sqrt(sum(variances[index] for index in rated)) / per_point
+    if paced:
+        pace = sum(means[index] for index in paced) / per_point
+        columns |= {"attack": offset / 2 + pace, "defence": offset / 2 - pace}
+    return columns
+
+
+def ranked(columns: dict[str, Any], kept: Bools | None, *, by: str) -> pa.Table:
+    """The kept rows, highest first. Equal values share a rank, and are listed by entity."""
+    table = pa.table(columns)
+    if kept is not None and not kept.all():
+        table = table.filter(kept)
+    values = np.asarray(table[by])
+    order = np.argsort(-values)
+    values = values[order]
+    is_new = np.ones(len(values), np.bool_)
+    is_new[1:] = values[1:] != values[:-1]
+    ranks = np.maximum.accumulate(np.arange(1, len(values) + 1) * is_new)
+    if len(tied := np.flatnonzero(~is_new | ~np.roll(is_new, -1))):
+        ties = {
+            "rank": ranks[tied],
+            "entity": table["entity"].take(order[tied]),
+            "row": order[tied],
+        }
+        order[tied] = pa.table(ties).sort_by([("rank", "ascending"), ("entity", "ascending")])[
+            "row"
+        ]
+    return table.take(order).add_column(0, "rank", [ranks])
