@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class InputError(ValueError):
@@ -25,3 +27,12 @@ def some(items: Iterable[object], most: int = 5) -> str:
     listed = list(items)
     shown = ", ".join(map(str, listed[:most]))
     return shown if len(listed) <= most else f"{shown} and {len(listed) - most:,} more"
+
+
+def require(module: str, *, extra: str) -> Any:
+    """Imports a module that one of the package's extras installs."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        message = f"this needs {module.partition('.')[0]}: pip install 'eloforge[{extra}]'"
+        raise ImportError(message) from error
