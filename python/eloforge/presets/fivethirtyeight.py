@@ -1,0 +1,43 @@
+"""FiveThirtyEight's published models."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from eloforge.model.elo import Elo
+from eloforge.model.k_factor import Decay
+from eloforge.model.margin import MarginMultiplier
+from eloforge.model.skills import Season
+from eloforge.model.terms import Term
+
+
+def tennis_538() -> Elo:
+    """K(n) = 250 / (5 + n)^0.4 points, put on the natural scale as in Hong Suh's study.
+
+    `ratings.table(scale=400, initial=1500)` gives the familiar numbers.
+
+    Examples:
+        >>> tennis_538().k_factor
+        Decay(a=1.44, b=5, c=0.4)
+    """
+    return Elo(k_factor=Decay(1.44, 5, 0.4), scale=math.log(10), initial=1)
+
+
+def nfl_538(*, initial_ratings: Mapping[Any, float] | None = None) -> Elo:
+    """The model of github.com/fivethirtyeight/nfl-elo-game.
+
+    K is 20, times a multiplier for the margin. Home advantage is 65 points, and at each new season
+    a team moves a third of the way to 1505. The matches need `points=`, and the columns `season`
+    and `home`, which is 1 unless the ground is neutral.
+
+    Args:
+        initial_ratings: Where teams start, as in FiveThirtyEight's `initial_elos.csv`. Any other
+            team starts at 1500.
+    """
+    return Elo(
+        k_factor=20,
+        initial_ratings=initial_ratings,
+        terms=[Term("home", weight=65)],
+        margin=MarginMultiplier(damping=2.2, autocorrelation=0.001),
+        season=Season("season", revert=1 / 3, to=1505),
+    )
