@@ -8,7 +8,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import xlsxwriter
-
 from eloforge.errors import InputError
 from eloforge.files import Layout, read_batches
 from eloforge.files.reader import read_source
@@ -161,6 +160,12 @@ def test_a_truncated_file_is_named(write, name):
 def test_a_stray_quote_is_located(write, cell):
     with pytest.raises(InputError, match="line 3: a stray or unclosed quote"):
         read_source(write(CLEAN.replace("20,Leeds", f"20,{cell}")), ROLES)
+
+
+@pytest.mark.parametrize("line", [b'{"score": NaN}', b"[1]", b'{"home": '])
+def test_a_bad_json_line_is_located(write, line):
+    with pytest.raises(InputError, match=r"line 4: got .* expected one JSON object"):
+        read_source(write(FILES["lines.jsonl"] + line, "lines.jsonl"), ROLES)
 
 
 def test_cells_past_the_header_are_not_dropped_in_silence(write):

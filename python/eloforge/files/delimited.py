@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Self, TextIO
 
@@ -72,12 +73,20 @@ class DelimitedSheet(Sheet):
         return self._blocks(rows * self.line_bytes)
 
     def locate(self, row: int) -> str:
-        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         try:
-            line = self.first_line + row + int(self._select(breaks).to_series()[:row].sum())
+            line = self.first_line + row + int(self._line_breaks[:row].sum())
         except InputError:
             return f"{self.file.name}, row {row + 1} below the header"
         return f"{self.file.name}, line {line}"
+
+    @cached_property
+    def _line_breaks(self) -> pl.Series:
+        """How many there are inside each row's cells. That takes quotes, which most files lack."""
+        with reading(self.file), self.file.open() as stream:
+            if not any(b'"' in piece for piece in iter(lambda: stream.read(_SAMPLE_BYTES), b"")):
+                return pl.Series(dtype=pl.UInt32)
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        return self._select(breaks).to_series()
 
     def _typed(self, positions: Sequence[int], hints: Hints, *more: pl.Expr) -> pl.DataFrame | None:
         """For a large file that a program wrote: converts each piece while it is in the cache."""

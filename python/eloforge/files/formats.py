@@ -1,7 +1,9 @@
 """Which reader a file gets, and the formats that are not delimited text."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -148,8 +150,27 @@ def _regroup(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[pa.Table]
 def _json_lines(file: File) -> Sheet:
     with reading(file), file.open() as stream:
         lines = stream.read().removeprefix(b"\xef\xbb\xbf")
-        frame = pl.read_ndjson(lines, infer_schema_length=None)
+        if not lines.strip():
+            raise InputError(f"{file.name} is empty")
+        try:
+            frame = pl.read_ndjson(lines, infer_schema_length=None)
+        except pl.exceptions.PolarsError:
+            _check_json(file, lines)
+            raise
     return LoadedSheet(File(file.name, b""), frame.columns, frame, unit="record")
+
+
+def _check_json(file: File, lines: bytes) -> None:
+    """Finds the line that polars could not parse, since it does not say."""
+    for number, line in enumerate(lines.split(b"\n"), start=1):
+        with suppress(ValueError):
+            # `int` refuses NaN and Infinity, as polars does.
+            if not line.strip() or isinstance(json.loads(line, parse_constant=int), dict):
+                continue
+        raise InputError(
+            f"{file.name}, line {number}: got {quote(line.decode(errors='replace'))}, "
+            "expected one JSON object to a line, with null for a missing value."
+        )
 
 
 def _worksheet(file: File, wanted: Sequence[str], name: str | None) -> Sheet:

@@ -82,7 +82,13 @@ class FileSource(Source):
             self._typed[name] = column.alias(name)
         return self._typed[name]
 
+    def text(self, name: str) -> pl.Series:
+        """A column as tidy text, whatever it looks like."""
+        cells = self._cells_of(name)
+        return cells.spread(cells.tidy)
+
     def check_names(self) -> None:
+        """Warns of names on either side that may be one entity."""
         sides = [self._cells_of(name) for name, role in self._roles.items() if role in SIDES]
         if sides and all(side.raw.dtype == pl.String for side in sides):
             warn_of_lookalikes(sides)

@@ -1,0 +1,112 @@
+"""`read`, from paths to ratings."""
+
+import pickle
+import subprocess
+import sys
+
+import eloforge as ef
+import pytest
+from eloforge.errors import InputError
+from eloforge.files import read
+
+SIDES = {"winner": "winner", "loser": "loser"}
+GAMES = "winner,loser,season\nA,B,2023\nA,B,2024\n"
+
+
+def test_a_file_is_rated(write):
+    path = write("Day;White;Black;Result\n14.1.24;A;B;1-0\n13.1.24;A ;B;1-0\n15.1.24;B;A;\n")
+    run = ef.Elo().replay(read(path, a="white", b="black", score="result", time="day"))
+    assert run.forecast[:2] == pytest.approx([0.528751, 0.5], abs=1e-6)
+    assert run.metrics().n == 2
+
+
+def test_files_come_in_counting_order_and_may_differ(write, tmp_path):
+    write("LOSER,Winner\nD,C\n", "week10.csv")
+    write(GAMES, "week2.csv")
+    write("not a table", "notes.md")
+    for paths in (tmp_path, tmp_path / "week*.csv"):
+        data = read(paths, **SIDES).data
+        assert data["winner"].to_pylist() == ["A", "A", "C"]
+        assert data["season"].to_pylist() == [2023, 2024, None]
+        assert data.locate(2).endswith("week10.csv, line 2")
+
+
+def test_a_missing_column_names_its_file_and_near_matches(write):
+    paths = [write(GAMES), write("Title\nwiner,loser\nA,B\n", "late.csv")]
+    with pytest.raises(InputError, match=r"late\.csv: no column \"winner\"\. Did you mean 'winer'"):
+        read(paths, **SIDES)
+
+
+def test_a_repeated_header_name_is_refused(write):
+    with pytest.raises(InputError, match='two columns are called "loser"'):
+        read(write("winner,loser,loser\nA,B,C\n"), **SIDES)
+
+
+def test_errors_of_matches_give_the_line(write):
+    with pytest.raises(InputError, match=r'results\.csv, line 5, column "loser"'):
+        read(write("Title\nwinner,loser\nA,B\n\nA, \n"), **SIDES)
+
+
+def test_mistakes_in_the_call(write, tmp_path):
+    with pytest.raises(FileNotFoundError, match="nothing"):
+        read(tmp_path / "nothing*.csv", **SIDES)
+    with pytest.raises(TypeError, match="Did you mean 'day_first'"):
+        read(write(GAMES), **SIDES, dayfirst=True)
+    with pytest.raises(TypeError, match="score= takes column names"):
+        read(write(GAMES), a="winner", b="loser", score=[1, 0])
+
+
+def test_a_small_file_is_a_snapshot(write):
+    path = write(GAMES)
+    matches = read(path, **SIDES)
+    path.unlink()
+    assert pickle.loads(pickle.dumps(matches)).data["season"].to_pylist() == [2023, 2024]
+
+
+@pytest.mark.parametrize("fate", ["changes", "vanishes"])
+def test_a_large_file_is_not_read_again_once_it_differs(write, monkeypatch, fate):
+    monkeypatch.setattr("eloforge.files.paths.HELD_BYTES", 0)
+    path = write(GAMES)
+    lazy, eager = read(path, **SIDES), read(path, **SIDES, columns=["season"])
+    if fate == "changes":
+        write(GAMES.replace("2023", "99"))
+    else:
+        path.unlink()
+    assert eager.data["season"].to_pylist() == [2023, 2024]
+    with pytest.raises(InputError, match=r"changed or gone.*columns="):
+        lazy.data["season"]
+
+
+def test_importing_the_readers_does_not_import_polars():
+    code = "import sys, eloforge.files, eloforge.datasets; sys.exit('polars' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+LEAGUE = {"a": "HomeTeam", "b": "AwayTeam", "points": ("FTHG", "FTAG"), "time": "Date"}
+NATIONS = {"a": "home_team", "b": "away_team", "points": ("home_score", "away_score")}
+TEAMS = {"a": "team1", "b": "team2", "time": "date"}
+VOTES = {"a": "left", "b": "right", "score": "winner"}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "roles", "rows"),
+    [
+        ("football_leagues/premier_1995.csv", LEAGUE, 380),
+        ("football_leagues/premier_2002.csv", LEAGUE, 380),
+        ("football_leagues/premier_2004.csv", LEAGUE, 380),
+        ("football_leagues/premier_2015.csv", LEAGUE, 380),
+        ("football_leagues/conference_2020.csv", LEAGUE, 173),
+        ("football_leagues", LEAGUE, 1693),
+        ("internationals/results.csv", NATIONS | {"time": "date"}, 49520),
+        ("internationals/tail_with_fixtures.csv", NATIONS | {"time": "date"}, 200),
+        ("nfl/nfl_games.csv", TEAMS | {"score": "result1"}, 16810),
+        ("nba/nba_games.csv", TEAMS | {"score": "prob1_outcome"}, 8886),
+        ("llm_votes", VOTES | {"labels": {"left": 1, "right": 0, "tie": 0.5}}, 12167),
+        ("atp_doubles", {"winner": "winner1_id", "loser": "loser1_id"}, 5315),
+    ],
+)
+def test_public_files(data_dir, name, roles, rows):
+    matches = read(data_dir / name, **roles)
+    assert len(matches) == rows
+    assert all(len(matches.data[column]) == rows for column in matches.data.names)
