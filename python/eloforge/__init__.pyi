@@ -11,11 +11,12 @@ from .metrics import Metrics, evaluate
 from .model.elo import Elo
 from .model.ensemble import Ensemble
 from .model.features import Activity, Experience, Previous, TimeOff
+from .model.forecaster import Forecaster
 from .model.k_factor import Decay, Kalman, Steps
 from .model.margin import GaussianMargin, MarginMultiplier, SoftScore
 from .model.outcome import Draws, Goals, Logistic, Poisson, Probit
 from .model.skills import Newcomers, Season, Skill
-from .model.terms import Regressor, Slope, Term
+from .model.terms import Equals, Regressor, Slope, Term
 from .order_free.fit import Leaderboard, leaderboard
 from .ratings.forecasts import Forecasts
 from .ratings.ratings import Ratings

@@ -1,23 +1,32 @@
 """What a model asks of the matches, and the checked columns that it gets."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eloforge import _core
 from eloforge.arrays import Bools, Floats, Rows
+from eloforge.data.column import label_name
 
 Kind: TypeAlias = Literal["binary", "three_way", "count"]
 Labels: TypeAlias = tuple[NDArray[np.int32], list[str]]
 
 
 class Known(NamedTuple):
-    """Numbers known before the match: a column, or one column less another."""
+    """Numbers known before the match: a column, one column less another, or 1 where a column
+    `equals` a label and 0 elsewhere."""
 
     column: str
-    less: str | None
+    less: str | None = None
+    equals: str | None = None
+
+    def in_row(self, values: Mapping[str, Any]) -> float:
+        if self.equals is not None:
+            return float(label_name(values[self.column]) == self.equals)
+        return float(values[self.column] - (0 if self.less is None else values[self.less]))
 
 
 class Observed(NamedTuple):
@@ -42,11 +51,14 @@ class Needs:
     # The first part that needs times, and the first that would learn that side a always wins.
     timed: str | None = None
     unsigned: str | None = None
+    # The first feature, which must not see the rows that tie with its own.
+    remembers: str | None = None
 
     @property
     def columns(self) -> list[str]:
         """The names of the source's columns that are read."""
-        named = [name for each in self.numbers if not isinstance(each, Points) for name in each]
+        read = (each for each in self.numbers if not isinstance(each, Points))
+        named = [name for each in read for name in (each.column, getattr(each, "less", None))]
         return list(dict.fromkeys(name for name in [*named, *self.labels] if name is not None))
 
 
@@ -64,6 +76,8 @@ class Batch(NamedTuple):
     numbers: list[Floats]
     labels: list[Labels]
     input_rows: Rows | None
+    # Which rows tie, in time and in order, with the last row that taught. `None` if none does.
+    tied: Bools | None = None
 
 
 class Window(NamedTuple):

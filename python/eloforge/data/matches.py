@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge import _core, limits
-from eloforge.arrays import Floats, Rows, Scalar
+from eloforge.arrays import Bools, Floats, Rows, Scalar
 from eloforge.data import results
 from eloforge.data.batch import Labels
 from eloforge.data.column import Column, is_text, label_names
@@ -58,6 +58,7 @@ class Matches:
     _calendar: Calendar | None
     _period: Floats | Labels | None
     _input_rows: Rows | None
+    _ties: Bools | None = None
 
     def __init__(
         self,
@@ -202,7 +203,7 @@ class Matches:
             column.refuse(np.isnan(times.ticks) & played, "the time of the match")
             self._time, self._calendar = times.ticks, times.calendar
         keys = [self._column("order", key, numeric=False) for key in self._order_keys(order)]
-        self._input_rows = playing_order(times, keys, played, newest_first)
+        self._input_rows, self._ties = playing_order(times, keys, played, newest_first)
         if self._input_rows is None:
             return
         ordered = self._in_playing_order

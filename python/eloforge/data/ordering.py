@@ -13,21 +13,37 @@ from eloforge.data.times import Times
 
 def playing_order(
     times: Times | None, order: list[Column], played: Bools, newest_first: bool | None
-) -> Rows | None:
-    """The input rows in playing order, or `None` if they stand in it. Undated fixtures go last."""
-    rows = len(played)
+) -> tuple[Rows | None, Bools | None]:
+    """The input rows in playing order, or `None` if they stand in it; undated fixtures go last.
+    Then which of them `order` fails to tell from the row before, or `None` if there are none."""
     undated = np.isnan(times.ticks) if times else np.zeros(0, np.bool_)
     keys = [undated] if undated.any() else []
     keys += [times.exact] if times else []
     keys += [_ranks(column, played) for column in order]
-    if newest_first is None:
-        if _is_sorted(keys):
-            return None
-        newest_first = times is not None and not order and _only_falls(times.exact[played])
-    if not newest_first:
-        return None if _is_sorted(keys) else _stable_sort(keys)
+    in_order = _is_sorted(keys)
+    if newest_first is None and not in_order and times is not None and not order:
+        newest_first = _only_falls(times.exact[played])
+    if newest_first:
+        rows = _bottom_up(keys, len(played))
+    else:
+        rows = None if in_order else _stable_sort(keys)
+    return rows, _ties(keys, rows) if order else None
+
+
+def _bottom_up(keys: list[NDArray[Any]], rows: int) -> Rows | None:
     keys = [key[::-1] for key in keys]
     return rows - 1 - (np.arange(rows) if _is_sorted(keys) else _stable_sort(keys))
+
+
+def _ties(keys: list[NDArray[Any]], rows: Rows | None) -> Bools | None:
+    ties = np.arange(len(keys[0])) > 0
+    # The last key tells most rows apart, so the others seldom need a look.
+    for key in reversed(keys):
+        ordered = key if rows is None else key[rows]
+        ties[1:] &= ordered[1:] == ordered[:-1]
+        if not ties.any():
+            return None
+    return ties
 
 
 def _ranks(column: Column, played: Bools) -> NDArray[Any]:

@@ -42,7 +42,20 @@ def batch_of(
         numbers=[picker.numbers(request) for request in needs.numbers],
         labels=labels,
         input_rows=matches._input_rows,
+        tied=_tied_with_last_rated(matches) if learn and needs.remembers else None,
     )
+
+
+def _tied_with_last_rated(matches: Matches) -> Bools | None:
+    if matches._ties is None:
+        return None
+    teaches = ~np.isnan(matches._score)
+    if matches._weight is not None:
+        teaches &= matches._weight > 0
+    turns = np.cumsum(~matches._ties)
+    tied = np.zeros(len(matches), np.bool_)
+    tied[1:] = np.maximum.accumulate(turns * teaches)[:-1] == turns[1:]
+    return tied
 
 
 def window_of(matches: Matches, since: Any = None, until: Any = None, where: Any = None) -> Window:
@@ -132,6 +145,10 @@ class _Picker:
             )
 
     def numbers(self, request: Known | Observed | Points) -> Floats:
+        if isinstance(request, Known) and request.equals is not None:
+            codes, names = self.labels(request.column, is_season=False)
+            # The extra entry is for the code of a null, −1.
+            return np.array([name == request.equals for name in names] + [False], float)[codes]
         if isinstance(request, Known):
             values = self.column(request.column, missing=False)
             return values if request.less is None else values - self.column(request.less, False)

@@ -19,7 +19,7 @@ from eloforge.model.margin import Margin, MarginMultiplier
 from eloforge.model.outcome import Goals
 from eloforge.model.part import Part, Unit
 from eloforge.model.skills import Skill
-from eloforge.model.terms import Regressor, Shift, Slope, Term
+from eloforge.model.terms import Equals, Regressor, Shift, Slope, Term
 
 Key = TypeVar("Key")
 
@@ -237,18 +237,21 @@ class _Member:
         }
 
     def source(self, part: Shift | Slope) -> dict[str, int]:
-        values = part.values if isinstance(part, Shift) else part.name
+        values = part.values
         if isinstance(values, Feature):
             return {"Feature": self.feature(values)}
         if isinstance(values, tuple):
             return {"Column": self.shared.numbers[Known(*values)]}
         if isinstance(part, Shift) and not (part.signed or part.pace):
             self.shared.reasons.setdefault("unsigned", f"{type(part).__name__} {part.name!r}")
-        return {"Column": self.shared.numbers[Known(values, None)]}
+        if isinstance(values, Equals):
+            return {"Column": self.shared.numbers[Known(values.column, equals=values.label)]}
+        return {"Column": self.shared.numbers[Known(values)]}
 
     def feature(self, feature: Feature) -> int:
         fields = dataclasses.asdict(feature)
         columns = fields.pop("columns", None)
+        self.shared.reasons.setdefault("remembers", type(feature).__name__)
         if feature.timed:
             self.shared.reasons.setdefault("timed", type(feature).__name__)
         described = {

@@ -4,26 +4,58 @@ import dataclasses
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
+from eloforge.data.column import label_name
 from eloforge.model.features import Feature
 from eloforge.model.k_factor import Kalman, KRule, check_k_factor
 from eloforge.model.part import Number, Part, Unit, parameter
-
-# A column; side a's column and side b's, of which the difference counts; or a value that the
-# engine keeps.
-Values: TypeAlias = str | tuple[str, str] | Feature
 
 WEIGHT = Number(Unit.POINTS, search=(-500, 500))
 
 
 @dataclass(frozen=True, repr=False)
-class Shift(Part):
-    """A value that is added to the gap with some weight."""
+class Equals(Part):
+    """1 where a column holds this text or number, and 0 elsewhere, nulls included.
+
+    Give it to a `Regressor`, a `Term` or a `Slope` in place of a column.
+
+    Examples:
+        >>> Slope(Equals("tournament", "Friendly"), weight=-0.1).name
+        'tournament=Friendly'
+    """
+
+    column: str
+    value: str | float
+
+    def __post_init__(self) -> None:
+        if isinstance(self.value, np.generic):
+            self._set("value", self.value.item())
+        plain = isinstance(self.column, str) and isinstance(self.value, str | int | float)
+        if not plain or label_name(self.value) is None:
+            raise TypeError(f"{self!r}: expected a column's name, and a text or a number")
+
+    @property
+    def label(self) -> str:
+        return str(label_name(self.value))
+
+    @property
+    def default_name(self) -> str:
+        return f"{self.column}={self.label}"
+
+
+# A column; side a's column and side b's, of which the difference counts; a test of a column; or a
+# value that the engine keeps.
+Values: TypeAlias = str | tuple[str, str] | Equals | Feature
+
+
+@dataclass(frozen=True, repr=False)
+class Input(Part):
+    """A part that reads a number in each row. If its values stand for its name, they give it one."""
 
     name: Any
     _: KW_ONLY
     column: Values | None = None
-    signed: bool = False
-    pace: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) and self.column is None:
@@ -35,12 +67,14 @@ class Shift(Part):
             )
         if isinstance(self.column, list):
             self._set("column", tuple(self.column))
-        values, kind = self.values, type(self).__name__
+        values = self.values
         pair = isinstance(values, tuple) and [type(each) for each in values] == [str, str]
-        if not isinstance(self.name, str) or not (pair or isinstance(values, str | Feature)):
-            raise TypeError(f"{kind}: expected a column name, a pair of them or a feature")
-        if self.pace and (self.signed or not isinstance(values, str)):
-            raise ValueError(f"{kind} {self.name!r}: the pace cannot change sign with the sides")
+        if not isinstance(self.name, str) or not (
+            pair or isinstance(values, str | Equals | Feature)
+        ):
+            raise TypeError(
+                f"{type(self).__name__}: expected a column name, a pair of them, Equals or a feature"
+            )
         super().__post_init__()
 
     @property
@@ -50,6 +84,24 @@ class Shift(Part):
     def _key(self) -> str:
         return str(self.name)
 
+    def _refusal(self, reason: str) -> ValueError:
+        return ValueError(f"{type(self).__name__} {self.name!r}: {reason}")
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Shift(Input):
+    """A value that is added to the gap with some weight."""
+
+    signed: bool = False
+    pace: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.pace and (self.signed or not isinstance(self.values, str | Equals)):
+            raise self._refusal("the pace cannot change sign with the sides")
+        if self.signed and isinstance(self.values, Equals):
+            raise self._refusal("Equals is 1 or 0, so it cannot change sign with the sides")
+
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Regressor(Shift):
@@ -58,8 +110,8 @@ class Regressor(Shift):
     Args:
         name: Its name in `ratings.weights`, and its column unless `column` is given. A pair of
             columns or a feature may stand here too.
-        column: A column; a pair of them, side a's and side b's, of which x is the difference; or a
-            feature such as `Experience()`.
+        column: A column; a pair of them, side a's and side b's, of which x is the difference;
+            `Equals`; or a feature such as `Experience()`.
         signed: Declares that the column changes sign with the sides. With `winner=` and `loser=`,
             a single column is refused without it.
         pace: With `Goals`, whether it adds to both sides' goals and not to the gap.
@@ -82,13 +134,11 @@ class Regressor(Shift):
         super().__post_init__()
         check_k_factor(self, "k_factor")
         if isinstance(self.k_factor, Kalman):
-            raise ValueError(f"Regressor {self.name!r}: a weight cannot learn by Kalman")
+            raise self._refusal("a weight cannot learn by Kalman")
         if self.penalty not in (None, "l1", "l2"):
-            raise ValueError(
-                f'Regressor {self.name!r}: penalty is {self.penalty!r}, not "l1" or "l2"'
-            )
+            raise self._refusal(f'penalty is {self.penalty!r}, not "l1" or "l2"')
         if (self.lambda_reg is None) if self.penalty else self.lambda_reg:
-            raise ValueError(f"Regressor {self.name!r}: penalty and lambda_reg need each other")
+            raise self._refusal("penalty and lambda_reg need each other")
 
     def _number(self, field: dataclasses.Field[Any]) -> Number:
         if field.name == "lambda_reg" and self.penalty == "l2":
@@ -116,11 +166,11 @@ class Term(Shift):
     forecast_only: bool = False
 
 
-@dataclass(frozen=True, repr=False)
-class Slope(Part):
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Slope(Input):
     """Multiplies the gap by 1 + weight·x, where x is a column that is the same for both sides.
 
-    Several slopes add up inside the one factor.
+    The column may be an `Equals`. Several slopes add up inside the one factor.
 
     Examples:
         The favourite is safer over five sets:
@@ -128,9 +178,9 @@ class Slope(Part):
         >>> longer = Slope("best_of_5", weight=0.4)
     """
 
-    name: str
-    _: KW_ONLY
     weight: float = parameter(Number(search=(-1, 2)), 0)
 
-    def _key(self) -> str:
-        return self.name
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.values, str | Equals):
+            raise self._refusal("a slope is the same for both sides, so it takes one column")
