@@ -1,0 +1,95 @@
+"""The parameters that are tuned, as the unit cube that the optimiser sees."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from eloforge.arrays import Floats
+from eloforge.model.elo import Elo
+from eloforge.model.part import Unit
+
+Range: TypeAlias = tuple[float, float]
+Wanted: TypeAlias = str | Iterable[str] | Mapping[str, Range | None] | None
+
+# A positive range whose ends are this many times apart is searched in the logarithm.
+WIDE = 10
+
+
+class Space:
+    """Each parameter's range, stretched from 0 to 1.
+
+    Attributes:
+        bounds: The range of each parameter that is tuned.
+        start: The model's own values, moved into range. One that is unset starts in the middle.
+    """
+
+    def __init__(self, model: Elo, wanted: Wanted) -> None:
+        self.bounds = _ranges(model, wanted)
+        self._low, self._high = np.array([*self.bounds.values()], np.float64).T
+        self._logarithmic = (self._low > 0) & (self._high >= WIDE * self._low)
+        self._origin = self._straightened(self._low)
+        self._length = self._straightened(self._high) - self._origin
+        present = model.params
+        given = np.array([present.get(name, math.nan) for name in self.bounds])
+        self._given = given.clip(self._low, self._high)
+        self.start = np.nan_to_num(
+            (self._straightened(self._given) - self._origin) / self._length, nan=0.5
+        )
+
+    def sets(self, points: Floats) -> dict[str, Floats]:
+        """A column of values for each parameter, from a row for each point."""
+        values = self._origin + points * self._length
+        np.exp(values, out=values, where=self._logarithmic)
+        # The way there and back rounds, but the start and the bounds should come out exact.
+        unmoved = (points == self.start) & ~np.isnan(self._given)
+        exact = [self._given, self._low, self._high]
+        values = np.select([unmoved, points <= 0, points >= 1], exact, values)
+        return dict(zip(self.bounds, values.clip(self._low, self._high).T, strict=True))
+
+    def params(self, point: Floats) -> dict[str, float]:
+        return {name: float(values[0]) for name, values in self.sets(point[None]).items()}
+
+    def _straightened(self, values: Floats) -> Floats:
+        straight: Floats = np.log(values, out=values.copy(), where=self._logarithmic)
+        return straight
+
+
+def _ranges(model: Elo, wanted: Wanted) -> dict[str, Range]:
+    if not isinstance(model, Elo):
+        raise TypeError(
+            f"expected one Elo model to tune, got {type(model).__name__}. "
+            "For an ensemble, tune each member, and weigh them with eloforge.blend."
+        )
+    own = model.bounds
+    if not isinstance(wanted, Mapping):
+        names = own if wanted is None else [wanted] if isinstance(wanted, str) else wanted
+        wanted = dict.fromkeys(names)
+    if not wanted:
+        raise ValueError("params is empty: name a parameter, or leave it out to tune them all")
+    model._check_names(wanted)
+    return {
+        name: (own.get(name) or _unset_range(model, name))
+        if given is None
+        else _checked_range(model, name, given)
+        for name, given in wanted.items()
+    }
+
+
+def _unset_range(model: Elo, name: str) -> Range:
+    number = model._numbers()[name][1]
+    if number.search is None:
+        raise ValueError(f"{name} has no range of its own: give params={{{name!r}: (low, high)}}")
+    inside = model.initial if number.unit is Unit.RATING else number.search[0]
+    return model.with_params({name: inside}).bounds[name]
+
+
+def _checked_range(model: Elo, name: str, given: Range) -> Range:
+    number = model._numbers()[name][1]
+    ends = np.asarray(given, np.float64)
+    if ends.shape != (2,) or not (number.allows(ends).all() and ends[0] < ends[1]):
+        raise ValueError(
+            f"{name}: got {given!r}, expected (low, high) with low < high, each {number.expected()}"
+        )
+    return float(ends[0]), float(ends[1])
