@@ -1,31 +1,60 @@
-# ruff: noqa: F401
-from . import datasets, plot, presets
-from ._core import simd_level, simd_levels
-from .data.matches import Matches
-from .errors import DivergedError, InputError
-from .estimators import EloEstimator, PoissonEloEstimator
-from .evaluation.backtest import Backtest, backtest
-from .evaluation.compare import Comparison, compare
-from .files import read
-from .metrics import Metrics, evaluate
-from .model.elo import Elo
-from .model.ensemble import Ensemble
-from .model.features import Activity, Experience, Previous, TimeOff
-from .model.forecaster import Forecaster
-from .model.k_factor import Decay, Kalman, Steps
-from .model.margin import GaussianMargin, MarginMultiplier, SoftScore
-from .model.outcome import Draws, Goals, Logistic, Poisson, Probit
-from .model.skills import Newcomers, Season, Skill
-from .model.terms import Equals, Regressor, Slope, Term
-from .order_free.fit import Leaderboard, leaderboard
-from .ratings.forecasts import Forecasts
-from .ratings.ratings import Ratings
-from .ratings.run import Run
-from .ratings.saving import load
-from .search.found import Sweep
-from .search.spaces import grid, sample
-from .search.sweep import sweep
-from .search.tune import Tuned, tune
-from .stream.scan import Scan, scan
+# The public names. `X as X` is how a stub re-exports, and __init__.py reads this list too.
+from . import datasets as datasets
+from . import plot as plot
+from . import presets as presets
+from ._core import simd_level as simd_level
+from ._core import simd_levels as simd_levels
+from .data.matches import Matches as Matches
+from .errors import DivergedError as DivergedError
+from .errors import InputError as InputError
+from .estimators import EloEstimator as EloEstimator
+from .estimators import PoissonEloEstimator as PoissonEloEstimator
+from .evaluation.backtest import Backtest as Backtest
+from .evaluation.backtest import backtest as backtest
+from .evaluation.compare import Comparison as Comparison
+from .evaluation.compare import compare as compare
+from .files import read as read
+from .metrics import Metrics as Metrics
+from .metrics import evaluate as evaluate
+from .model.elo import Elo as Elo
+from .model.ensemble import Ensemble as Ensemble
+from .model.features import Activity as Activity
+from .model.features import Experience as Experience
+from .model.features import Previous as Previous
+from .model.features import TimeOff as TimeOff
+from .model.forecaster import Forecaster as Forecaster
+from .model.k_factor import Decay as Decay
+from .model.k_factor import Kalman as Kalman
+from .model.k_factor import Steps as Steps
+from .model.margin import GaussianMargin as GaussianMargin
+from .model.margin import MarginMultiplier as MarginMultiplier
+from .model.margin import SoftScore as SoftScore
+from .model.outcome import Draws as Draws
+from .model.outcome import Goals as Goals
+from .model.outcome import Logistic as Logistic
+from .model.outcome import Poisson as Poisson
+from .model.outcome import Probit as Probit
+from .model.skills import Newcomers as Newcomers
+from .model.skills import Season as Season
+from .model.skills import Skill as Skill
+from .model.terms import Equals as Equals
+from .model.terms import Regressor as Regressor
+from .model.terms import Slope as Slope
+from .model.terms import Term as Term
+from .order_free.fit import Leaderboard as Leaderboard
+from .order_free.fit import leaderboard as leaderboard
+from .ratings.forecasts import Forecasts as Forecasts
+from .ratings.ratings import Ratings as Ratings
+from .ratings.run import Run as Run
+from .ratings.saving import load as load
+from .search.found import Sweep as Sweep
+from .search.spaces import grid as grid
+from .search.spaces import sample as sample
+from .search.sweep import sweep as sweep
+from .search.tune import Tuned as Tuned
+from .search.tune import tune as tune
+from .stream.scan import Scan as Scan
+from .stream.scan import scan as scan
 
+__all__: list[str]
 __version__: str
