@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from eloforge.data.matches import Matches
+from eloforge.errors import InputError
 
 if TYPE_CHECKING:
     from eloforge.model.elo import Elo
@@ -28,6 +29,27 @@ class Forecaster(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_program"}
+
+    def to_json(self, *, indent: int | None = None) -> str:
+        """The model as JSON, from which `from_json` makes an equal one."""
+        from eloforge.model.serial import to_json
+
+        return to_json(self, indent)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """The model that `to_json` wrote. `Forecaster.from_json` takes an `Elo` or an `Ensemble`.
+
+        Examples:
+            >>> Forecaster.from_json('{"kind": "Elo", "k_factor": 32}')
+            Elo(k_factor=32)
+        """
+        from eloforge.model.serial import from_json
+
+        if not isinstance(model := from_json(text), cls):
+            found = type(model).__name__
+            raise InputError(f"the JSON describes an {found}: use {found}.from_json")
+        return model
 
     def start(self) -> "Ratings":
         """Ratings that have seen no match yet, ready for `update` and `update_one`."""

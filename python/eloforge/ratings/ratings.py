@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -20,21 +21,23 @@ from eloforge.model.forecaster import Forecaster
 from eloforge.progress import Progress
 from eloforge.ratings import one_match, standings
 from eloforge.ratings.forecasts import Forecasts
+from eloforge.ratings.replacing import FilePath
 
 if TYPE_CHECKING:
     from eloforge.ratings.run import Run
 
 
 class Types(NamedTuple):
-    """The types in which ids and times go back to the user."""
+    """How ids and times go back to the user: their types, and any display names."""
 
     ids: pa.DataType | None = None
     calendar: Calendar | None = None
+    names: Mapping[Any, str] | None = None
 
     def after(self, matches: Matches) -> "Types":
         if not len(matches):
             return self
-        return Types(self.ids or matches._id_type, matches._calendar or self.calendar)
+        return Types(self.ids or matches._id_type, matches._calendar or self.calendar, self.names)
 
 
 class Ratings(_core.Engine, Shown):
@@ -72,6 +75,11 @@ class Ratings(_core.Engine, Shown):
     def time(self) -> Any:
         """The last rated time, or `None`."""
         return self._calendar().show(self._now()[0])
+
+    @property
+    def names(self) -> Mapping[Any, str]:
+        """The display name of each id, if these ratings come from a file saved with `names=`."""
+        return MappingProxyType(self._types.names or {})
 
     @property
     def weights(self) -> dict[str, float]:
@@ -188,6 +196,20 @@ class Ratings(_core.Engine, Shown):
     def copy(self) -> "Ratings":
         """Ratings that can be updated without changing these."""
         return Ratings(self._frozen(), self._model, self._types)
+
+    def save(self, path: FilePath, *, names: Mapping[Any, str] | None = None) -> None:
+        """Writes the model and all its state to one Arrow IPC file, for `eloforge.load`.
+
+        The write is atomic: whatever stops it, `path` holds the old file or the new one, whole.
+
+        Args:
+            path: Where to write.
+            names: A display name for each id, which comes back as `names`. By default, the names
+                that these ratings were loaded with.
+        """
+        from eloforge.ratings.saving import save
+
+        save(self, path, self.names if names is None else names)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore, (self._model, self._save(), self._types)

@@ -1,0 +1,156 @@
+"""Ratings in a file: an Arrow IPC file of one row, in which each column is a list.
+
+    model                      the model's JSON
+    id_type, time_type         empty lists of the user's types, where they are known
+    names.ids, names.names     display names, if there are any
+    state.*                    the engine's columns, as src/ledger/saved.rs lays them out
+
+The schema's metadata holds a seal: the format's version, and a SHA-256 of the rest of the file.
+Every version keeps that seal, which is found and checked before Arrow parses anything.
+"""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from eloforge.data.column import is_text
+from eloforge.data.times import Calendar
+from eloforge.errors import InputError
+from eloforge.model.forecaster import Forecaster
+from eloforge.ratings.one_match import plain_id
+from eloforge.ratings.ratings import Ratings, Types, restore
+from eloforge.ratings.replacing import FilePath, replacing
+
+FORMAT = 1
+_MAGIC = b"ARROW1"
+_SEAL = re.compile(rb"ratings format (\d{1,9}), sha256 ([0-9a-f]{64})")
+
+
+def save(ratings: Ratings, path: FilePath, names: Mapping[Any, str]) -> None:
+    columns = {f"state.{name}": values for name, values in ratings._save().items()}
+    columns["model"] = [ratings.model.to_json()]
+    types = ratings._types
+    if types.ids is not None:
+        columns["id_type"] = pa.array([], types.ids)
+    if types.calendar is not None:
+        columns["time_type"] = pa.array([], types.calendar.type)
+    if names:
+        columns["names.ids"], columns["names.names"] = _name_columns(names)
+    content = file_of(columns)
+    with replacing(path) as file:
+        file.write(content)
+
+
+def load(path: FilePath) -> Ratings:
+    """The ratings that `Ratings.save` wrote, ready to carry on. Loading runs no code of the file's.
+
+    Raises:
+        InputError: The file is cut short or altered, is from a later format, or is something else.
+    """
+    with Path(path).expanduser().open("rb") as file:
+        if file.read(len(_MAGIC)) != _MAGIC:
+            raise InputError(f"{path} is not a file of saved ratings")
+    content = Path(path).expanduser().read_bytes()
+    if (seal := _SEAL.search(content)) is None:
+        raise InputError(f"{path} is not a file of saved ratings, or is cut short or altered")
+    if (version := int(seal[1])) > FORMAT:
+        raise InputError(
+            f"{path} is in format {version}, which is newer than this eloforge's {FORMAT}: "
+            "pip install --upgrade eloforge"
+        )
+    if _digest(content, seal)[0] != seal[2]:
+        raise InputError(f"{path} is damaged: it was cut short or altered after it was saved")
+    try:
+        return _ratings_of(columns_of(content))
+    except MemoryError:
+        raise
+    except (ValueError, TypeError, LookupError, OSError, pa.ArrowException) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def file_of(columns: Mapping[str, Any]) -> memoryview:
+    lists = {name: _as_one_list(values) for name, values in columns.items()}
+    table = pa.table(lists, metadata={"eloforge": f"ratings format {FORMAT}, sha256 {'0' * 64}"})
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sealed(bytearray(sink.getvalue()))
+
+
+def columns_of(content: bytes) -> dict[str, pa.Array]:
+    table = pa.ipc.open_file(content).read_all()
+    table.validate(full=True)
+    if len(table) != 1 or not all(map(pa.types.is_large_list, table.schema.types)):
+        raise ValueError("expected one row of lists")
+    columns = {name: table[name][0].values for name in table.column_names}
+    if any(values is None or values.null_count for values in columns.values()):
+        raise ValueError("it holds a null")
+    return columns
+
+
+def sealed(content: bytearray) -> memoryview:
+    """The content, with its digest written into its seal."""
+    if seal := _SEAL.search(content):
+        digest, places = _digest(content, seal)
+        for place in places:
+            content[place : place + len(digest)] = digest
+    return memoryview(content)
+
+
+def _digest(content: bytes | bytearray, seal: re.Match[bytes]) -> tuple[bytes, tuple[int, int]]:
+    """The digest of all but the digest itself, and where that stands: Arrow writes the schema at
+    both ends of a file."""
+    first, last = seal.start(2), content.rfind(seal[2])
+    digest, view, size = hashlib.sha256(), memoryview(content), len(seal[2])
+    for part in view[:first], view[first + size : last], view[last + size :]:
+        digest.update(part)
+    return digest.hexdigest().encode(), (first, last)
+
+
+def _as_one_list(values: Any) -> pa.Array:
+    array = values if isinstance(values, pa.Array) else pa.array(values)
+    return pa.LargeListArray.from_arrays([0, len(array)], array)
+
+
+def _name_columns(names: Mapping[Any, str]) -> tuple[pa.Array, pa.Array]:
+    ids: list[Any] = [plain_id(entity) for entity in names]
+    kinds = set(map(type, ids))
+    if kinds not in ({int}, {str}) or not all(isinstance(name, str) for name in names.values()):
+        raise InputError("names= maps ids, which are all integers or all strings, to text")
+    id_type = pa.large_string() if kinds == {str} else pa.uint64() if min(ids) >= 0 else pa.int64()
+    return pa.array(ids, id_type), pa.array(names.values(), pa.large_string())
+
+
+def _ratings_of(columns: dict[str, pa.Array]) -> Ratings:
+    model = Forecaster.from_json(columns.pop("model")[0].as_py())
+    types = Types()
+    if "id_type" in columns:
+        types = types._replace(ids=_type_of(columns.pop("id_type"), is_text))
+    if "time_type" in columns:
+        kinds = pa.types.is_float64, pa.types.is_date32, pa.types.is_timestamp
+        types = types._replace(calendar=Calendar(_type_of(columns.pop("time_type"), *kinds)))
+    if "names.ids" in columns:
+        ids, names = columns.pop("names.ids").to_pylist(), columns.pop("names.names").to_pylist()
+        types = types._replace(names=dict(zip(ids, names, strict=True)))
+    state = {name.removeprefix("state."): _for_engine(name, each) for name, each in columns.items()}
+    return restore(model, state, types)
+
+
+def _type_of(values: pa.Array, *kinds: Any) -> pa.DataType:
+    if not any(is_kind(values.type) for is_kind in (pa.types.is_integer, *kinds)):
+        raise ValueError(f"ids and times cannot be {values.type}")
+    return values.type
+
+
+def _for_engine(name: str, values: pa.Array) -> Any:
+    if values.type != pa.float64():
+        return values
+    numbers = np.require(values.to_numpy(), requirements="A")
+    if name.startswith("state.member") and not np.isfinite(numbers).all():
+        raise ValueError(f"{name} is not finite")
+    return numbers
