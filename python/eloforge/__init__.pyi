@@ -11,8 +11,10 @@ from .estimators import EloEstimator as EloEstimator
 from .estimators import PoissonEloEstimator as PoissonEloEstimator
 from .evaluation.backtest import Backtest as Backtest
 from .evaluation.backtest import backtest as backtest
+from .evaluation.calibration import calibration as calibration
 from .evaluation.compare import Comparison as Comparison
 from .evaluation.compare import compare as compare
+from .evaluation.compare import metrics_by as metrics_by
 from .files import read as read
 from .metrics import Metrics as Metrics
 from .metrics import evaluate as evaluate
