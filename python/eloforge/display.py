@@ -1,12 +1,18 @@
 """Tables for people to read, in a terminal and in a notebook. Users' text stays text in both."""
 
 import html
+import math
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 
 import pyarrow as pa
 
 ROWS_SHOWN = 10
+
+# What a terminal would act on, and what breaks a line or turns the rest of it round.
+CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]"
+_CONTROL = re.compile(CONTROLS)
 
 
 class Shown(ABC):
@@ -53,10 +59,15 @@ def html_table(table: pa.Table, most: int | None = None) -> str:
 
 
 def printable(text: str) -> str:
-    """Text with its control characters spelt out, so that they cannot act on a terminal."""
+    """Text for a message, with every invisible character spelt out: it may be the fault."""
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def without_controls(text: str) -> str:
+    """Text to read, with only its control characters spelt out. Some scripts need joiners."""
+    return text if text.isprintable() else _CONTROL.sub(lambda found: printable(found[0]), text)
 
 
 def _cells(table: pa.Table, most: int | None) -> list[list[str]]:
@@ -64,24 +75,31 @@ def _cells(table: pa.Table, most: int | None) -> list[list[str]]:
     columns = []
     for name, column in zip(table.column_names, table.slice(0, most).columns, strict=True):
         values = column.to_pylist()
-        largest = max((abs(each) for each in values if isinstance(each, float)), default=0)
-        digits = 1 if largest >= 100 else 2 if largest >= 10 else 4
-        columns.append([printable(name), *(_cell(value, digits) for value in values)])
+        spec = _float_format(values) if pa.types.is_floating(column.type) else "g"
+        columns.append([without_controls(name), *(_cell(value, spec) for value in values)])
     return columns
 
 
-def _cell(value: object, digits: int) -> str:
+def _float_format(values: list[float | None]) -> str:
+    """One format for a column, so that its decimal points line up."""
+    largest = max((abs(each) for each in values if each and math.isfinite(each)), default=1)
+    if largest < 0.001:
+        return ".2e"
+    return ".1f" if largest >= 100 else ".2f" if largest >= 10 else ".4f"
+
+
+def _cell(value: object, spec: str) -> str:
     if isinstance(value, float):
-        return f"{value:.{digits}f}"
+        return format(value, spec)
     if isinstance(value, list):
-        return ", ".join(_cell(each, digits) for each in value)
-    return "" if value is None else printable(str(value))
+        return ", ".join(_cell(each, spec) for each in value)
+    return "" if value is None else without_controls(str(value))
 
 
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    spacing = (each for each in text if not unicodedata.combining(each))
+    spacing = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in spacing)
 
 

@@ -42,5 +42,15 @@ class Progress:
             self._bar.close()
 
 
+class Silent(Progress):
+    """For a worker, whose terminal is not its own."""
+
+    def __init__(self) -> None:
+        super().__init__("", None)
+
+    def __call__(self, done: int) -> None:
+        pass
+
+
 def _is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

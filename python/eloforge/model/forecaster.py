@@ -2,16 +2,20 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
 from eloforge.data.matches import Matches
+from eloforge.data.scope import Scope
 from eloforge.errors import InputError
 
 if TYPE_CHECKING:
     from eloforge.model.elo import Elo
     from eloforge.model.program import Program
     from eloforge.ratings.ratings import Ratings
+    from eloforge.ratings.replacing import FilePath
     from eloforge.ratings.run import Run
+    from eloforge.stream.replay import StreamRun
+    from eloforge.stream.scan import Scan
 
 
 class Forecaster(ABC):
@@ -57,18 +61,73 @@ class Forecaster(ABC):
 
         return Ratings.before_any_match(self)
 
-    def replay(self, matches: Matches, *, start: "Ratings | None" = None) -> "Run":
+    @overload
+    def replay(
+        self,
+        matches: Matches,
+        *,
+        start: "Ratings | None" = None,
+        since: Any = None,
+        until: Any = None,
+        where: Any = None,
+        forecasts_to: "FilePath | None" = None,
+    ) -> "Run": ...
+
+    @overload
+    def replay(
+        self,
+        matches: "Scan",
+        *,
+        start: "Ratings | None" = None,
+        since: Any = None,
+        until: Any = None,
+        where: str | None = None,
+        forecasts_to: "FilePath | None" = None,
+    ) -> "StreamRun": ...
+
+    def replay(
+        self,
+        matches: "Matches | Scan",
+        *,
+        start: "Ratings | None" = None,
+        since: Any = None,
+        until: Any = None,
+        where: Any = None,
+        forecasts_to: "FilePath | None" = None,
+    ) -> "Run | StreamRun":
         """Forecasts each match from the ratings before it, and then learns from it.
 
+        Every row is rated. The window only says which rows `run.metrics()` scores, which for a
+        stream must be known up front.
+
         Args:
-            matches: The history.
+            matches: The history, in memory or from `scan`.
             start: Ratings of this model to resume from. They are copied, and stay as they are.
+            since: The first time that is scored.
+            until: The first time that is not.
+            where: The name of a column of true and false or, in memory, a mask.
+            forecasts_to: A Parquet file for each row's sides, time, score and forecast.
         """
         from eloforge.ratings.run import Run
 
-        return Run.of_replay(self._resumed(start), matches)
+        ratings, scope = self._resumed(start), Scope(since, until, where)
+        if isinstance(matches, Matches):
+            return Run.of_replay(ratings, matches, scope, forecasts_to)
+
+        from eloforge.stream.replay import replay
+        from eloforge.stream.scan import Scan
+
+        if not isinstance(matches, Scan):
+            raise TypeError(f"expected eloforge.Matches or a scan, got {type(matches).__name__}")
+        return replay(ratings, matches, scope, forecasts_to)
 
     def _resumed(self, start: "Ratings | None") -> "Ratings":
+        from eloforge.ratings.ratings import Ratings
+
+        if not isinstance(start, Ratings | None):
+            raise TypeError(
+                f"start= takes Ratings, such as run.ratings, not {type(start).__name__}"
+            )
         if start is not None and start.model != self:
             raise ValueError(f"start= holds the ratings of another model: {start.model!r}")
         return self.start() if start is None else start.copy()

@@ -38,7 +38,7 @@ class Forecasts(Shown):
         return self._columns([GOALS_A, GOALS_B], "Goals")
 
     def scorelines(self, most: int = 10) -> Floats:
-        """The chance of each score: `[row, i, j]` is for side a scoring i and side b j, to `most`."""
+        """The chance of each score up to `most`: in `[row, i, j]`, side a scores i and side b j."""
         outcome = getattr(self.model, "outcome", None)
         if not isinstance(outcome, Goals):
             raise ValueError("scorelines need a single model with outcome=Goals(...)")

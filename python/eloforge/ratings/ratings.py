@@ -168,7 +168,7 @@ class Ratings(_core.Engine, Shown):
         return self.forecasts(fixtures).forecast
 
     def forecasts(self, fixtures: Matches) -> Forecasts:
-        """`predict`, with the chances of a win, a draw and a loss, and goals, where there are any."""
+        """`predict`, with the chances of a win, a draw and a loss, and goals, if there are any."""
         program = self._model._program
         batch = batch_of(fixtures, program.needs, learn=False)
         recorded = np.zeros((batch.rows, program.width))

@@ -1,5 +1,6 @@
 """The record of a replay or of an update."""
 
+import copy
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,12 +10,15 @@ import pyarrow as pa
 from eloforge import _core
 from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
-from eloforge.data.selection import batch_of, explained, rows_before, window_of
+from eloforge.data.scope import Scope
+from eloforge.data.selection import batch_of, explained, rows_before
 from eloforge.errors import suggest
-from eloforge.metrics import Metrics, Tally
+from eloforge.metrics import Metrics, Tally, census
 from eloforge.progress import Progress
+from eloforge.ratings.forecast_file import forecast_file
 from eloforge.ratings.forecasts import Forecasts
 from eloforge.ratings.ratings import Past, Ratings
+from eloforge.ratings.replacing import FilePath
 from eloforge.ratings.trace import Trace, when
 
 
@@ -25,15 +29,26 @@ class Run(Forecasts):
     history costs memory only when it is asked for.
     """
 
+    _scope = Scope()
+
     def __init__(self, matches: Matches, recorded: Floats, before: Past, after: Past) -> None:
         super().__init__(after.model, matches, recorded)
         self._before, self._after = before, after
 
     @classmethod
-    def of_replay(cls, start: Ratings, matches: Matches) -> Self:
+    def of_replay(
+        cls, start: Ratings, matches: Matches, scope: Scope, forecasts_to: FilePath | None
+    ) -> Self:
         """`start` is the run's to keep."""
+        scope.window(matches)
         recorded, end = _replay(start, matches, "forecasts", start.model._program.width)
-        return cls(matches, recorded, Past(start), Past(end))
+        run = cls(matches, recorded, Past(start), Past(end))
+        # A mask is copied, so that the run does not change with it.
+        run._scope = scope._replace(where=copy.deepcopy(scope.where))
+        if forecasts_to is not None:
+            with forecast_file(forecasts_to) as write:
+                write(Forecasts.table(run))
+        return run
 
     @property
     def ratings(self) -> Ratings:
@@ -41,14 +56,14 @@ class Run(Forecasts):
         return self._after.ratings()
 
     def metrics(self, *, since: Any = None, until: Any = None, where: Any = None) -> Metrics:
-        """How good the forecasts were.
+        """How good the forecasts were. An option that is left out is as `replay` was given it.
 
         Args:
             since: The first time that counts.
             until: The first time that no longer counts.
             where: A mask in input row order, or the name of a column that holds one.
         """
-        window = window_of(self.matches, since, until, where)
+        window = self._scope.unless(Scope(since, until, where)).window(self.matches)
         kind = self.model._program.needs.kind
         return Tally.of(kind, self._precise, self.matches._score, window).metrics()
 
@@ -78,7 +93,7 @@ class Run(Forecasts):
         return self._trace.peaks(min_matches)
 
     def weight_history(self) -> pa.Table:
-        """The regressors' weights after each row, in playing order: row, time, regressor, weight."""
+        """Each regressor's weight after each row, in playing order: row, time, regressor, weight."""
         start, names = self._before.ratings(), self.model._program.regressors
         weights, _ = _replay(start, self.matches, "weights", len(names))
         rows, regressors = np.indices(weights.shape, np.int32).reshape(2, -1)
@@ -110,11 +125,11 @@ class Run(Forecasts):
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = "model", "matches", "_recorded", "_before", "_after"
-        return {name: vars(self)[name] for name in kept}
+        kept = "model", "matches", "_recorded", "_before", "_after", "_scope"
+        return {name: getattr(self, name) for name in kept}
 
     def _shown(self) -> tuple[str, pa.Table]:
-        scored = not np.isnan(self.matches._score).all()
+        scored = census("binary", self.matches._score, self._scope.window(self.matches))[0]
         metrics = f": {self.metrics()!r}" if scored else ""
         return f"Run over {self.matches!r}{metrics}", self.ratings._shown()[1]
 

@@ -1,8 +1,9 @@
 """Many parameter sets, replayed at once."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from collections.abc import Mapping
+from contextlib import closing
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,25 +11,28 @@ import pyarrow as pa
 from eloforge import _core, limits
 from eloforge.arrays import Floats
 from eloforge.data import results
-from eloforge.data.batch import Batch, Needs, Window
 from eloforge.data.column import Column
 from eloforge.data.matches import Matches
-from eloforge.data.selection import batch_of, explained, window_of
+from eloforge.data.selection import explained
 from eloforge.data.source import as_source
+from eloforge.errors import InputError
 from eloforge.metrics import Tally, census, check_scored
 from eloforge.model.elo import Elo
-from eloforge.model.program import compile_sets
+from eloforge.model.program import Program, compile_sets
 from eloforge.progress import Progress
 from eloforge.search.found import Sweep
+from eloforge.search.history import History, InMemory, Streamed, history_of  # noqa: F401
 from eloforge.search.spaces import check_size
+from eloforge.stream.scan import HOW_TO_REREAD, Scan
 
 MOST_SETS_IN_A_WAVE = 1 << 14
-DEFAULT_MEMORY = 2 << 30
+# What a one-shot stream is taken to hold, unless its scan says.
+ASSUMED_ENTITIES = 1_000_000
 
 
 def sweep(
     model: Elo,
-    matches: Matches,
+    matches: Matches | Scan,
     params: Any,
     *,
     since: Any = None,
@@ -36,27 +40,38 @@ def sweep(
     where: Any = None,
     dtype: Literal["float64", "float32"] = "float64",
     threads: int | None = None,
+    memory: int | None = None,
+    executor: Any = None,
 ) -> Sweep:
     """Replays the matches under every set of parameters, and scores each over a window.
 
     Args:
         model: Gives the structure, and the parameters that are not swept.
-        matches: The history. Rows before the window teach, and rows after it are never read.
+        matches: The history, in memory or from `scan`. Rows before the window teach, and rows
+            after it are never rated.
         params: Any table with a column for each dotted name, as from `sample` or `grid`.
         since: The first time that is scored.
         until: The first time that is not.
         where: A mask in input row order, or the name of a column that holds one.
         dtype: `"float32"` is about twice as fast, and good to about six digits.
-        threads: By default, one for each core.
+        threads: By default, one for each core; on an executor, one for each task.
+        memory: The bytes that the sets' ratings may take; by default, 2 GiB. Sets that do not fit
+            wait for another pass over the matches. On an executor, it is for each task.
+        executor: A Dask `Client` or a `concurrent.futures.Executor` to share the sets among.
 
     Examples:
         >>> matches = Matches(winner=["A", "A", "A"], loser=["B", "B", "B"])
         >>> sweep(Elo(), matches, {"k_factor": [10, 40]}).best()
         Elo(k_factor=40)
     """
-    options = Options.of(dtype, threads)
+    options = Options.of(dtype, threads, memory)
     sets = checked_sets(model, params)
-    history = InMemory(matches, window_of(matches, since, until, where))
+    history = history_of(matches, since=since, until=until, where=where)
+    if executor is not None:
+        from eloforge.search.cluster import score_on
+
+        tally = score_on(executor, model, sets, history, options._replace(threads=threads or 1))
+        return Sweep(model, pa.table(sets), tally)
     with Progress("sweep", history.work(count_of(sets))) as progress:
         return Sweep(model, pa.table(sets), score_sets(model, sets, history, options, progress))
 
@@ -67,46 +82,19 @@ class Options(NamedTuple):
     memory: int
 
     @classmethod
-    def of(cls, dtype: Any = "float64", threads: int | None = None) -> "Options":
+    def of(
+        cls, dtype: Any = "float64", threads: int | None = None, memory: int | None = None
+    ) -> "Options":
         if dtype not in ("float64", "float32", np.float64, np.float32):
             raise ValueError(f'dtype is {dtype!r}, expected "float64" or "float32"')
-        if threads is not None and not 1 <= threads <= limits.THREADS:
+        if threads is not None and not (
+            isinstance(threads, Integral) and 1 <= threads <= limits.THREADS
+        ):
             raise ValueError(f"threads is {threads!r}, expected 1 to {limits.THREADS:,}")
-        return cls(np.dtype(dtype) == np.float32, threads or _core.threads(), DEFAULT_MEMORY)
-
-
-class Piece(NamedTuple):
-    matches: Matches
-    batch: Batch
-    window: Window
-    last: bool
-
-
-class History(Protocol):
-    """Matches that a sweep can go through, once for each wave."""
-
-    def pieces(self, needs: Needs) -> Iterable[Piece]: ...
-
-    def most_blocks(self, threads: int) -> int:
-        """How many blocks of lanes one pass should serve, if memory allows."""
-
-
-@dataclass(frozen=True)
-class InMemory:
-    matches: Matches
-    window: Window
-
-    def pieces(self, needs: Needs) -> Iterator[Piece]:
-        check_scored(census("binary", self.matches._score, self.window))
-        batch = batch_of(self.matches, needs, stop=self.window.stop)
-        yield Piece(self.matches, batch, self.window, last=True)
-
-    def most_blocks(self, threads: int) -> int:
-        # Another pass costs little here, so memory need not grow with the number of sets.
-        return 8 * threads
-
-    def work(self, sets: int) -> int:
-        return sets * self.window.stop
+        if memory is not None and not (isinstance(memory, Real) and 1 <= memory < 2**63):
+            raise ValueError(f"memory is {memory!r}, expected a number of bytes")
+        single = np.dtype(dtype) == np.float32
+        return cls(single, threads or _core.threads(), int(memory or limits.sweep_memory()))
 
 
 def score_sets(
@@ -115,22 +103,50 @@ def score_sets(
     """A row of totals for each of the checked sets. The loss of one that diverged is NaN."""
     model = model.with_params({name: values[0] for name, values in sets.items()})
     budget = options.memory, history.most_blocks(options.threads)
-    totals, done, size = np.empty((count_of(sets), 4)), 0, MOST_SETS_IN_A_WAVE
+    totals, done = np.empty((count_of(sets), 4)), 0
+
+    def wave_of(size: int) -> tuple[_core.Wave, Program]:
+        program = compile_sets(model, slice_of(sets, done, done + size))
+        return _core.Wave(program, options.single, options.threads, budget), program
+
+    one_pass = isinstance(history, Streamed) and _gets_one_pass(history.scan, wave_of(1)[0], sets)
+    size = len(totals) if one_pass else MOST_SETS_IN_A_WAVE
     while done < len(totals):
-        program = compile_sets(
-            model, {name: each[done : done + size] for name, each in sets.items()}
-        )
-        wave, counted = _core.Wave(program, options.single, options.threads, budget), np.zeros(4)
-        for matches, batch, window, last in history.pieces(program.needs):
-            with explained(matches):
-                wave.score(batch, window.for_engine, last, progress)
-            counted += census(program.needs.kind, matches._score, window)
-            progress.finish_stage(batch.rows * len(wave.totals()) // 4)
-        # A wave sheds the sets that its memory cannot hold, and the next starts with those.
-        scored = wave.totals().reshape(-1, 4)
-        totals[done : done + len(scored)] = scored
-        done, size = done + len(scored), min(2 * len(scored), MOST_SETS_IN_A_WAVE)
+        (wave, program), counted = wave_of(size), np.zeros(4)
+        with closing(history.pieces(program.needs)) as pieces:
+            for matches, batch, window, last in pieces:
+                with explained(matches):
+                    wave.score(batch, window.for_engine, last, progress)
+                counted += census(program.needs.kind, matches._score, window)
+                # A wave sheds the sets that its memory cannot hold, and the next starts with those.
+                size = len(wave.totals()) // 4
+                if one_pass and size < len(totals):
+                    raise _second_pass(len(totals), size, "the entities and contexts so far")
+                progress.finish_stage(batch.rows * size)
+        check_scored(counted)
+        totals[done : done + size] = wave.totals().reshape(-1, 4)
+        done += size
     return Tally(model.outcome.kind, totals, counted)
+
+
+def _gets_one_pass(scan: Scan, wave: _core.Wave, sets: Mapping[str, Floats]) -> bool:
+    """Whether the scan can be read only once. It is an error if once will not do."""
+    entities = scan._entities or ASSUMED_ENTITIES
+    room = wave.capacity(entities, scan._roles.get("period") is not None)
+    if count_of(sets) > room:
+        if scan._entities is None:
+            scan._keep_if_short()
+        if not scan.rereadable:
+            raise _second_pass(count_of(sets), room, f"{entities:,} entities")
+    return not scan.rereadable
+
+
+def _second_pass(sets: int, room: int, among: str) -> InputError:
+    return InputError(
+        f"{sets:,} sets need a second pass, as memory holds {room:,} for {among}, and this stream "
+        f"can be read only once. Raise memory=, or tell scan the number of entities=. "
+        f"Or: {HOW_TO_REREAD}"
+    )
 
 
 def checked_sets(model: Elo, params: Any) -> dict[str, Floats]:
@@ -150,3 +166,7 @@ def checked_sets(model: Elo, params: Any) -> dict[str, Floats]:
 
 def count_of(sets: Mapping[str, Floats]) -> int:
     return len(next(iter(sets.values())))
+
+
+def slice_of(sets: Mapping[str, Floats], start: int, stop: int) -> dict[str, Floats]:
+    return {name: values[start:stop] for name, values in sets.items()}

@@ -1,0 +1,108 @@
+"""A sweep shared among the workers of a Dask cluster or of a `concurrent.futures.Executor`.
+
+Each task scores a shard of the sets over all the matches. Placing tasks, and running again those
+of a worker that died, is left to the executor.
+"""
+
+import copy
+import math
+import os
+from collections.abc import Generator, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from eloforge.arrays import Floats
+from eloforge.data.batch import Batch, Needs
+from eloforge.data.source import as_source
+from eloforge.errors import require
+from eloforge.metrics import Tally
+from eloforge.model.elo import Elo
+from eloforge.model.program import compile_sets
+from eloforge.progress import Progress, Silent
+from eloforge.search.history import History, InMemory, Piece, Streamed
+from eloforge.search.sweep import Options, count_of, score_sets, slice_of
+
+# Shards hold whole blocks of lanes at every SIMD level, so a set has the neighbours it has locally.
+SHARD_STEP = 64
+# With several shards for each of Dask's threads, a slow or dead worker holds little up.
+SHARDS_PER_THREAD = 4
+
+
+def score_on(
+    executor: Any, model: Elo, sets: Mapping[str, Floats], history: History, options: Options
+) -> Tally:
+    is_dask = hasattr(executor, "nthreads") and hasattr(executor, "submit")
+    if not (is_dask or isinstance(executor, Executor)):
+        found = type(executor).__name__
+        raise TypeError(f"executor is a {found}, expected a Dask Client or an Executor")
+    history = _portable(history, model, sets)
+    if is_dask:
+        shared = _share(executor, history)
+        # Each shard of a stream reads it anew, so there they are few.
+        each = 1 if isinstance(history, Streamed) else SHARDS_PER_THREAD
+        shards = each * max(sum(executor.nthreads().values()), 1)
+        submit = partial(executor.submit, pure=False)
+    else:
+        # An executor keeps nothing between tasks, so a worker gets one task, with the matches.
+        shards = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
+        shared, submit = history, partial(executor.submit)
+    size = math.ceil(count_of(sets) / shards / SHARD_STEP) * SHARD_STEP
+    futures, tallies = [], list[Tally]()
+    try:
+        for start in range(0, count_of(sets), size):
+            shard = slice_of(sets, start, start + size)
+            futures.append(submit(partial(_score_shard, model, shard, options), shared))
+        with Progress("sweep", count_of(sets), " sets") as progress:
+            for future in futures:
+                tallies.append(future.result())
+                progress.finish_stage(len(tallies[-1].totals))
+    finally:
+        for future in futures[len(tallies) :]:
+            future.cancel()
+    totals = np.concatenate([tally.totals for tally in tallies])
+    return Tally(tallies[0].kind, totals, tallies[0].census)
+
+
+@dataclass(frozen=True)
+class Prepared(InMemory):
+    """Checked columns without their source, which may be large, and may not pickle."""
+
+    batch: Batch
+
+    def pieces(self, needs: Needs) -> Generator[Piece, None, None]:
+        batch = self.batch._replace(sides=self.matches._sides)
+        yield Piece(self.matches, batch, self.window, last=True)
+
+
+def _portable(history: History, model: Elo, sets: Mapping[str, Floats]) -> History:
+    if isinstance(history, Streamed):
+        history.scan.check_rereadable("a sweep on an executor")
+        return history
+    # What a model needs of the matches depends only on which of its parameters are ever above 0.
+    highest = {name: values.max() for name, values in sets.items()}
+    needs = compile_sets(model.with_params(highest), {}).needs
+    [(matches, batch, window, _)] = history.pieces(needs)
+    bare = copy.copy(matches)
+    bare._data = as_source(None)
+    return Prepared(bare, window, batch._replace(sides=None))  # type: ignore[arg-type]
+
+
+def _share(client: Any, history: History) -> Any:
+    """A future of the history, which Dask copies once to each worker that needs it.
+
+    It is a task's result: scattered data would be lost with the workers that hold it.
+    """
+    with require("dask", extra="dask").config.set(
+        {"distributed.admin.large-graph-warning-threshold": 2**62}
+    ):
+        return client.submit(partial(copy.copy, history), pure=False)
+
+
+def _score_shard(
+    model: Elo, sets: Mapping[str, Floats], options: Options, history: History
+) -> Tally:
+    return score_sets(model, sets, history, options, Silent())

@@ -1,0 +1,96 @@
+"""Matches as a sweep goes through them, whether they are in memory or in a stream."""
+
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from eloforge.data.batch import Batch, Needs, Window
+from eloforge.data.matches import Matches
+from eloforge.data.scope import Scope
+from eloforge.data.selection import batch_of
+from eloforge.metrics import census, check_scored
+from eloforge.stream.batches import Pass, ahead
+from eloforge.stream.scan import Scan
+
+
+class Piece(NamedTuple):
+    matches: Matches
+    batch: Batch
+    window: Window
+    last: bool
+
+
+class History(Protocol):
+    """Matches that a sweep can go through, once for each wave."""
+
+    def pieces(self, needs: Needs) -> Generator[Piece, None, None]: ...
+
+    def most_blocks(self, threads: int) -> int:
+        """How many blocks of lanes one pass should serve, if memory allows."""
+
+    def work(self, sets: int) -> int | None:
+        """The rows times the sets, if that is known."""
+
+
+def history_of(
+    matches: Matches | Scan, *, since: Any = None, until: Any = None, where: Any = None
+) -> History:
+    scope = Scope(since, until, where)
+    if isinstance(matches, Scan):
+        return Streamed(matches, scope)
+    if not isinstance(matches, Matches):
+        raise TypeError(f"expected eloforge.Matches or a scan, got {type(matches).__name__}")
+    return InMemory(matches, scope.window(matches))
+
+
+@dataclass(frozen=True)
+class InMemory:
+    matches: Matches
+    window: Window
+
+    def pieces(self, needs: Needs) -> Generator[Piece, None, None]:
+        check_scored(census("binary", self.matches._score, self.window))
+        batch = batch_of(self.matches, needs, stop=self.window.stop)
+        yield Piece(self.matches, batch, self.window, last=True)
+
+    def most_blocks(self, threads: int) -> int:
+        # Another pass costs little here, so memory need not grow with the number of sets.
+        return 8 * threads
+
+    def work(self, sets: int) -> int:
+        return sets * self.window.stop
+
+
+@dataclass
+class Streamed:
+    scan: Scan
+    scope: Scope
+    seen_whole: bool = False
+
+    def pieces(self, needs: Needs) -> Generator[Piece, None, None]:
+        reading = Pass(self.scan, needs, self.scope)
+        with closing(ahead(self._pieces(reading, needs))) as pieces:
+            yield from filter(None, pieces)
+        if not self.seen_whole:
+            reading.finish()
+        self.seen_whole = True
+
+    def most_blocks(self, threads: int) -> int:
+        return sys.maxsize // 1024
+
+    def work(self, sets: int) -> None:
+        return None
+
+    def _pieces(self, reading: Pass, needs: Needs) -> Iterator[Piece | Literal[False]]:
+        for matches in reading:
+            window = matches.window(self.scope)
+            yield Piece(matches, batch_of(matches, needs, stop=window.stop), window, last=False)
+            if matches._time is not None and not np.isnan(matches._time[window.stop :]).all():
+                break
+        if not self.seen_whole:
+            # Only the rest of the stream can show that none of the window's rows lie astray in it.
+            yield from (False for _ in reading.sources)

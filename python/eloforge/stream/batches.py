@@ -1,0 +1,93 @@
+"""One pass over a scan: each batch as `Matches`, made while the one before it is rated."""
+
+import warnings
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from eloforge import _core
+from eloforge.arrays import Rows
+from eloforge.data.batch import Needs, Window
+from eloforge.data.column import Column
+from eloforge.data.matches import Matches
+from eloforge.data.scope import Scope
+from eloforge.data.selection import rows_before
+from eloforge.data.sides import Side
+from eloforge.data.source import Source
+from eloforge.files.options import Roles
+from eloforge.stream.chronology import forwards, whole_times
+from eloforge.stream.scan import Scan
+
+Item = TypeVar("Item")
+SELF_MATCHES_NAMED = 10
+
+
+class StreamedMatches(Matches):
+    """One batch. Its ids are numbered with the whole stream's, and it holds only the new ones."""
+
+    def __init__(self, source: Source, roles: Roles) -> None:
+        self.roles: dict[str, Any] = dict(roles)
+        self.self_matches: Rows = np.zeros(0, np.int64)
+        super().__init__(source, **roles)
+
+    def window(self, scope: Scope) -> Window:
+        """Unlike a window in memory, it runs on to `until`: later batches learn from those rows."""
+        first, stop, mask = scope.window(self)
+        end = len(self) if scope.until is None else rows_before(self, scope.until, "until")
+        return Window(first, end, mask) if first < stop else Window(end, end, None)
+
+    def _warn_of_self_matches(self, rows: Rows) -> None:
+        self.self_matches = rows
+
+    def _side(self, side: int) -> pa.Array:
+        role = (("winner", "loser") if self._winner_first else ("a", "b"))[side]
+        column, members, bounds, _ = Side.of(self._data, role, self.roles[role])
+        ids = Column(column.name, members, self._data).plain().cast(self._id_type).combine_chunks()
+        return ids if bounds is None else pa.LargeListArray.from_arrays(bounds.astype(int), ids)
+
+
+class Pass:
+    """Reads a scan once. `finish` gives the one warning for all of its self-matches."""
+
+    def __init__(self, scan: Scan, needs: Needs, scope: Scope, *, undated_last: bool = False):
+        if not isinstance(scope.where, str | None):
+            raise TypeError("for a stream, where= is the name of a column of true and false")
+        self._roles, self._encoder = scan._roles, _core.Encoder()
+        self._self_matches, self._named = 0, list[str]()
+        self.sources = scan._sources([*needs.columns, *filter(None, [scope.where])])
+        if (time := self._roles.get("time")) is not None:
+            batches = forwards(self.sources, time, undated_last=undated_last)
+            sorts = self._roles.get("order") is not None
+            self.sources = whole_times(batches) if sorts else (source for source, _ in batches)
+
+    def __iter__(self) -> Iterator[StreamedMatches]:
+        for source in self.sources:
+            source.encoder = self._encoder
+            matches = StreamedMatches(source, self._roles)
+            self._self_matches += len(matches.self_matches)
+            rows = matches.self_matches[: SELF_MATCHES_NAMED - len(self._named)]
+            self._named += map(source.locate, rows.tolist())
+            yield matches
+
+    def finish(self) -> None:
+        if self._self_matches:
+            rest = self._self_matches - len(self._named)
+            rows = ", ".join(self._named) + (f" and {rest:,} more" if rest else "")
+            message = f"the same entity is on both sides, so these count as fixtures: {rows}"
+            warnings.warn(message, stacklevel=4)
+
+
+def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    """The same items, each made on another thread while the caller works on the one before."""
+    reader = ThreadPoolExecutor(1, thread_name_prefix="eloforge-scan")
+    coming = reader.submit(next, items, None)
+    try:
+        while (item := coming.result()) is not None:
+            coming = reader.submit(next, items, None)
+            yield item
+    finally:
+        # A source that has stalled must not hold up Ctrl-C.
+        reader.shutdown(wait=bool(wait([coming], timeout=0.5).done))

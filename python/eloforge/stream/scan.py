@@ -1,0 +1,155 @@
+"""Matches that are read a batch at a time."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, Literal, Unpack
+
+import pyarrow as pa
+
+from eloforge.data.source import Source
+from eloforge.errors import InputError, some
+from eloforge.files.options import Layout, Roles
+from eloforge.files.paths import expand
+from eloforge.files.reader import _wanted, read_batches
+from eloforge.stream import tables
+
+BATCH_ROWS = 1 << 18
+# A one-shot stream of up to this many rows is kept, if a second pass is needed.
+SHORT_ROWS = 1 << 20
+HOW_TO_REREAD = (
+    "Scan files, a pyarrow dataset, or a function that opens the stream anew, such as "
+    "scan(lambda: connection.sql(query), ...)."
+)
+
+
+def scan(
+    source: Any,
+    *,
+    entities: int | None = None,
+    batch_rows: int = BATCH_ROWS,
+    day_first: bool | None = None,
+    date_format: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    **roles: Unpack[Roles],
+) -> "Scan":
+    """Matches for `replay`, `sweep` and `tune` that need not fit in memory. Nothing is read yet.
+
+    The rows must come oldest first. `order` may still sort the rows of one time.
+
+    Args:
+        source: Paths, globs or folders, as for `read`; a pyarrow dataset; any Arrow stream, such as
+            a `RecordBatchReader` or a DuckDB query; an iterable of batches or tables; or a function
+            that returns such a stream, which can then be read again.
+        entities: At most how many ids there are. A sweep of a stream that can be read only once
+            uses it to tell, before it starts, whether one pass will do.
+        batch_rows: About how many rows are handled at a time. It changes no forecast.
+        day_first: For text files, as for `read`.
+        date_format: For text files, as for `read`.
+        decimal: For text files, as for `read`.
+        separator: For text files, as for `read`.
+        encoding: For text files, as for `read`.
+        sheet: For spreadsheets, as for `read`.
+        **roles: As for `Matches`, but each names columns: a, b, winner, loser, score, points,
+            labels, weight, time, order and period.
+
+    Examples:
+        >>> from eloforge import Elo
+        >>> days = ({"w": ["Ann"], "l": ["Bo"], "day": [day]} for day in range(3))
+        >>> Elo().replay(scan(days, winner="w", loser="l", time="day")).metrics().n
+        3
+    """
+    layout = Layout(
+        day_first=day_first,
+        date_format=date_format,
+        decimal=decimal,
+        separator=separator,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    return Scan(source, roles, layout, entities, batch_rows)
+
+
+class Scan:
+    """A stream of matches, with the role of each column. `eloforge.scan` makes one."""
+
+    def __init__(
+        self, source: Any, roles: Roles, layout: Layout, entities: int | None, batch_rows: int
+    ) -> None:
+        _wanted(roles, ())
+        for name, count in ("batch_rows", batch_rows), ("entities", entities):
+            if count is not None and not (isinstance(count, int) and 1 <= count < 2**32):
+                raise ValueError(f"{name} is {count!r}, expected a whole number from 1 to 2^32")
+        if roles.get("newest_first"):
+            raise InputError("a stream cannot be read bottom-up: sort it, or use eloforge.read")
+        if roles.get("order") is not None and roles.get("time") is None:
+            raise InputError("in a stream, order= sorts the rows of one time: give time= too")
+        self._roles: Roles = {**roles, "newest_first": False}
+        self._layout, self._entities, self._batch_rows = layout, entities, batch_rows
+        # Absolute, for the sake of workers that have another working folder.
+        self._paths = [path.absolute() for path in expand(source)] if _is_paths(source) else []
+        self._stream, self._spent = source, False
+        if self._paths:
+            self._stream = None
+        elif layout != Layout():
+            raise TypeError("the options for text files and spreadsheets are not for a stream")
+        elif not (self.rereadable or _is_stream(source)):
+            raise TypeError(f"expected paths or an Arrow stream, got {type(source).__name__}")
+
+    @property
+    def rereadable(self) -> bool:
+        """Whether the matches can be read more than once."""
+        stream = self._stream
+        parts = stream if isinstance(stream, list | tuple) else [stream]
+        lasting = all(tables.is_table(part) or tables.is_dataset(part) for part in parts)
+        return bool(self._paths) or callable(stream) or lasting
+
+    def check_rereadable(self, job: str) -> None:
+        """Raises unless the matches can be read more than once, as `job` needs."""
+        if not self.rereadable:
+            raise InputError(f"{job} needs a source that can be read again. {HOW_TO_REREAD}")
+
+    def __repr__(self) -> str:
+        roles = (f"{role}={given!r}" for role, given in self._roles.items() if given)
+        source = some(map(repr, map(str, self._paths)), 3) or type(self._stream).__name__
+        return f"Scan({source}, {', '.join(roles)})"
+
+    def _sources(self, columns: Sequence[str]) -> Iterator[Source]:
+        """One pass, with the roles' columns and these."""
+        rows = self._batch_rows
+        if self._paths:
+            yield from read_batches(
+                self._paths, self._roles, columns=columns, rows=rows, layout=self._layout
+            )
+        else:
+            yield from tables.sources_of(self._open(), _wanted(self._roles, columns), rows)
+
+    def _open(self) -> Any:
+        if self._spent:
+            raise InputError(f"this stream has been read already. {HOW_TO_REREAD}")
+        self._spent = not self.rereadable
+        return self._stream() if callable(self._stream) else self._stream
+
+    def _keep_if_short(self) -> None:
+        """Makes a short one-shot stream rereadable. A longer one loses no row by the attempt."""
+        if self.rereadable:
+            return
+        rest, rows = tables.record_batches(self._open()), 0
+        head: list[pa.RecordBatch] = []
+        for batch in rest:
+            head.append(batch)
+            if (rows := rows + len(batch)) > SHORT_ROWS:
+                break
+        self._stream, self._spent = head if rows <= SHORT_ROWS else chain(head, rest), False
+
+
+def _is_paths(source: Any) -> bool:
+    parts = source if isinstance(source, list | tuple) and source else [source]
+    return all(isinstance(part, str | os.PathLike) for part in parts)
+
+
+def _is_stream(source: Any) -> bool:
+    return hasattr(source, "__arrow_c_stream__") or hasattr(source, "__iter__")
