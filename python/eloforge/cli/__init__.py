@@ -1,0 +1,46 @@
+"""The `eloforge` command, a thin layer over the API.
+
+parser, options, arguments    what can be typed. They import nothing heavy, so --help is quick.
+inputs, models, names         options -> matches, a model and display names
+commands/                     one module for each command, loaded when it is run
+output, messages              tables to stdout or a file; everything else to stderr
+"""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from eloforge.cli import messages
+from eloforge.cli.parser import UsageError, parse
+
+# What the API raises for input that it cannot use. Anything else is a bug, and keeps its traceback.
+REFUSALS = ValueError, TypeError, ArithmeticError, OSError, ImportError, MemoryError
+
+# The statuses that a shell gives to a program stopped by SIGINT and by SIGPIPE.
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        args = parse(argv)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: messages.warn(message)
+            import_module("eloforge.cli.output").check_destinations(args)
+            import_module(f"eloforge.cli.commands.{args.command}").run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # As after `| head`. Python flushes stdout once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except REFUSALS as error:
+        messages.fail(error)
+        return 2 if isinstance(error, UsageError) else 1
+    return 0

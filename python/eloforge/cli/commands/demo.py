@@ -1,0 +1,48 @@
+"""`eloforge demo`: a synthetic league, replayed, swept and ranked."""
+
+import datetime as dt
+import time
+from argparse import Namespace
+
+import pyarrow as pa
+
+import eloforge as ef
+from eloforge.cli import output
+from eloforge.cli.arguments import given
+from eloforge.display import text_table
+
+SETS = 5_000
+SWEPT_SINCE, TESTED_SINCE = dt.date(2016, 1, 1), dt.date(2022, 1, 1)
+RANGES = {"k_factor": (2, 80), "terms.home.weight": (0, 150)}
+
+
+def run(args: Namespace) -> None:
+    league = ef.datasets.league(**given(args, "seed"))
+    if args.output:
+        output.write(output.csv(league), args.output)
+    points = "home_score", "away_score"
+    matches = ef.Matches(league, a="home_team", b="away_team", points=points, time="date")
+    print(f"A synthetic league: {len(matches):,} matches among {len(matches.entities)} teams.")
+
+    started = time.perf_counter()
+    model, sets = ef.Elo(terms=[ef.Term("home")]), ef.sample(RANGES, n=SETS)
+    found = ef.sweep(model, matches, sets, since=SWEPT_SINCE, until=TESTED_SINCE)
+    _section(
+        f"Swept {SETS:,} choices of K and home advantage in {time.perf_counter() - started:.2f} s. "
+        f"The best on {SWEPT_SINCE.year}-{TESTED_SINCE.year - 1}:",
+        found.ranked().drop_columns("diverged").slice(0, 3),
+    )
+
+    best = found.best().replay(matches)
+    runs = {"plain Elo, K = 20": ef.Elo().replay(matches), "best of the sweep": best}
+    scores = [{"model": name} | runs[name].metrics(since=TESTED_SINCE).to_dict() for name in runs]
+    _section(
+        f"Forecasts from {TESTED_SINCE.year} on, which the sweep never saw:",
+        pa.Table.from_pylist(scores),
+    )
+    _section("The leaderboard:", best.ratings.table())
+    print("\nTo rate your own results, see: eloforge rate --help")
+
+
+def _section(title: str, table: pa.Table) -> None:
+    print(f"\n{title}\n\n{text_table(table)}")

@@ -1,0 +1,30 @@
+"""`eloforge leaderboard`: order-free ratings with intervals."""
+
+from argparse import Namespace
+
+import eloforge as ef
+from eloforge.cli import inputs, models, output
+from eloforge.cli.arguments import given
+from eloforge.cli.names import Directory, by_name, display_names
+
+_OPTIONS = "resamples", "level", "cluster", "position_bias", "initial", "scale", "seed", "threads"
+
+
+def run(args: Namespace) -> None:
+    options = given(args, *_OPTIONS) | {"regressors": models.regressors(args.regressors)}
+    matches = inputs.results(args)
+    names = display_names(args, matches)
+    if args.intervals:
+        options["intervals"] = None if args.intervals == "none" else args.intervals
+    if args.anchor:
+        options["anchor"] = Directory(matches.entities.to_pylist(), names).require(args.anchor)
+    board = ef.leaderboard(matches, **options)
+    if args.weights:
+        return output.show(board.weights_table(), args)
+    table, note = board.table(), "{regressor}: {weight:+.4g} points"
+    if board.intervals is None:
+        table = table.drop_columns(["lower", "upper", "best_rank", "worst_rank"])
+    else:
+        note += ", from {lower:+.4g} to {upper:+.4g}"
+    notes = [note.format_map(row) for row in board.weights_table().to_pylist()]
+    return output.show(by_name(table, names), args, notes)

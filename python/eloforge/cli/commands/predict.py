@@ -1,0 +1,102 @@
+"""`eloforge predict`: forecasts from saved ratings, for two names or a file of fixtures."""
+
+import itertools
+import warnings
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+import eloforge as ef
+from eloforge.cli import inputs, output
+from eloforge.cli.arguments import given
+from eloforge.cli.messages import flag
+from eloforge.cli.names import Directory, by_name, renamed
+from eloforge.cli.parser import UsageError
+from eloforge.data.batch import Known
+from eloforge.errors import suggest
+
+STRANGERS_NAMED = 5
+_FOR_FILES = "a", "b", "score", "points", "labels", "neutral"
+
+
+def run(args: Namespace) -> None:
+    if args.files and args.sides:
+        raise UsageError("give two names or --fixtures, not both")
+    if not args.files and len(args.sides) != 2:
+        raise UsageError('give two names, each in quotes as in "Rafael Nadal", or --fixtures FILE')
+    ratings = ef.load(args.ratings)
+    directory = Directory(ratings.table(min_matches=0)["entity"].to_pylist(), ratings.names)
+    table, notes = (_fixtures if args.files else _one_match)(args, ratings, directory)
+    output.show(table, args, notes)
+
+
+def _one_match(
+    args: Namespace, ratings: ef.Ratings, directory: Directory
+) -> tuple[pa.Table, list[str]]:
+    if typed := given(args, *_FOR_FILES):
+        raise UsageError(f"{', '.join(map(flag, typed))} can only be used with --fixtures")
+    a, b = map(directory.require, args.sides)
+    if a == b:
+        raise ef.InputError(f"{directory.names[a]!r} is on both sides")
+    values, needs = dict(args.values or ()), ratings.model._program.needs
+    for name in values.keys() - needs.columns:
+        raise UsageError(f"the model has no column {name!r}. {suggest(name, needs.columns)}")
+    wanted = [name for each in needs.numbers if isinstance(each, Known) for name in _read_by(each)]
+    if missing := [name for name in dict.fromkeys(wanted) if name not in values]:
+        example = " ".join(f"{name}=..." for name in missing)
+        raise UsageError(f"this model needs to know more of the match: add --values {example}")
+    # A context that is not given, such as the surface, takes no part.
+    data = {name: [values.get(name)] for name in needs.columns}
+    time = {name: [each] for name, each in inputs.times(args, ratings._calendar(), "time").items()}
+    table = _forecasts(ratings, ef.Matches(data, a=[a], b=[b], **time), directory.names)
+    return table, _in_words(table.to_pylist()[0], needs.kind)
+
+
+def _fixtures(
+    args: Namespace, ratings: ef.Ratings, directory: Directory
+) -> tuple[pa.Table, list[str]]:
+    if not (args.a and args.b):
+        raise UsageError("name the fixtures' columns with --a and --b")
+    as_written = inputs.with_values(inputs.read(args), args)
+    ids, names = _ids(as_written, directory)
+    kind = pl.Series(ids.values()).dtype
+    a, b = (renamed(as_written.table()[side], ids, kind) for side in "ab")
+    fixtures = ef.Matches(as_written.data, a=a, b=b, time=as_written.time)
+    # The ratings may have seen a match that has a result, so to forecast it would be hindsight.
+    unplayed = np.isnan(as_written.score)
+    if not unplayed.any():
+        raise ef.InputError(f"{', '.join(args.files)} has no match that is still to be played")
+    return _forecasts(ratings, fixtures, names).filter(unplayed), []
+
+
+def _ids(fixtures: ef.Matches, directory: Directory) -> tuple[dict[Any, Any], dict[Any, str]]:
+    """The id of each name in the fixtures, and the name of each id. A stranger gets a new id."""
+    ids = {name: directory.find(str(name)) for name in fixtures.entities.to_pylist()}
+    strangers = [name for name, entity in ids.items() if entity is None]
+    numbered = isinstance(next(iter(directory.names), None), int)
+    unused = (each for each in itertools.count() if each not in directory.names)
+    ids |= {name: next(unused) if numbered else str(name) for name in strangers}
+    if strangers:
+        lines = [directory.not_rated(str(name)) for name in strangers[:STRANGERS_NAMED]]
+        lines += [f"… and {len(strangers) - len(lines):,} more"] * (len(strangers) > len(lines))
+        warnings.warn("\n  ".join(["these are forecast as newcomers:", *lines]), stacklevel=1)
+    return ids, {entity: directory.names.get(entity, str(name)) for name, entity in ids.items()}
+
+
+def _forecasts(ratings: ef.Ratings, fixtures: ef.Matches, names: dict[Any, str]) -> pa.Table:
+    shown = {entity: names[entity] for entity in fixtures.entities.to_pylist()}
+    return by_name(ratings.forecasts(fixtures).table().drop_columns("score"), shown)
+
+
+def _read_by(request: Known) -> list[str]:
+    return [request.column] if request.less is None else [request.column, request.less]
+
+
+def _in_words(row: dict[str, Any], kind: str) -> list[str]:
+    a, b = row["a"], row["b"]
+    if kind == "three_way":
+        return [f"{a} {row['win']:.1%}, draw {row['draw']:.1%}, {b} {row['loss']:.1%}"]
+    return [f"{a} {row['forecast']:.1%}, {b} {1 - row['forecast']:.1%}"] if kind == "binary" else []

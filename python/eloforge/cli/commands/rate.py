@@ -1,0 +1,29 @@
+"""`eloforge rate`: the leaderboard after a replay."""
+
+from argparse import Namespace
+
+from eloforge.cli import inputs, models, output
+from eloforge.cli.arguments import given
+from eloforge.cli.names import by_name, display_names
+
+
+def run(args: Namespace) -> None:
+    replay = models.replay(args, converts=True)
+    times = inputs.times(args, replay.matches._calendar, "as_of", "active_since")
+    ratings = replay.as_of(times.pop("as_of")) if "as_of" in times else replay.ratings
+    names = display_names(args, replay.matches, ratings)
+    options = given(args, "scale", "initial", "min_matches") | times
+    table = ratings.table(context=dict(args.context or ()), **options)
+    if ratings.time is None:
+        table = table.drop_columns("last_played")
+    per_point = (args.scale or ratings.model._program.scale) / ratings.model._program.scale
+    notes = [f"{name}: {each * per_point:+.4g} points" for name, each in ratings.weights.items()]
+    table = by_name(table.slice(0, args.top), names)
+    # Files come first, as a reader may close stdout. Of those the ratings come last, so that a
+    # command which failed can be run again from the same --start.
+    if args.output:
+        output.show(table, args, notes)
+    if args.save:
+        ratings.save(args.save, names=names)
+    if not args.output:
+        output.show(table, args, notes)

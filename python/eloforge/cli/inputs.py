@@ -1,0 +1,80 @@
+"""The matches and the times that the options describe."""
+
+import datetime as dt
+from argparse import Namespace
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import eloforge as ef
+from eloforge.cli.arguments import given, plain
+from eloforge.cli.messages import flag
+from eloforge.cli.parser import UsageError
+from eloforge.data.results import finite
+from eloforge.data.times import Calendar
+from eloforge.files import Layout, Roles
+from eloforge.files.options import SIDES
+from eloforge.files.source import FileSource
+
+_READ_OPTIONS = *Roles.__annotations__, *(field.name for field in fields(Layout))
+
+
+def results(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
+    """The matches to rate. `columns` are others that will be needed, to read in the same pass."""
+    if args.dataset:
+        if typed := given(args, *_READ_OPTIONS):
+            raise UsageError(f"--dataset knows its files: leave out {', '.join(map(flag, typed))}")
+        return with_values(ef.datasets.tennis(args.files), args)
+    if not (args.a or args.b or args.winner or args.loser):
+        raise UsageError("name the sides' columns with --a and --b, or with --winner and --loser")
+    if args.a and not (args.score or args.points):
+        raise UsageError("name the results' columns with --score, or with --points")
+    matches = with_values(read(args, columns), args)
+    if np.isnan(matches._score).all():
+        raise ef.InputError(f"no match in {', '.join(args.files)} has a result")
+    return matches
+
+
+def read(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
+    options = given(args, *_READ_OPTIONS)
+    for side in SIDES:
+        if len(options.get(side, ())) == 1:
+            options[side] = options[side][0]
+    if args.labels:
+        options["labels"] = dict(args.labels)
+    added = dict(args.values or ()).keys() | ({"home"} if args.neutral else set())
+    wanted = [name for name in columns if name not in added]
+    return ef.read(args.files, columns=wanted + [args.neutral] * bool(args.neutral), **options)
+
+
+def with_values(matches: ef.Matches, args: Namespace) -> ef.Matches:
+    """Adds the columns of --values and --neutral. The sides are read, so "home" is free to use."""
+    source = matches.data
+    assert isinstance(source, FileSource)
+    columns = {name: pl.repeat(each, len(matches), eager=True) for name, each in args.values or ()}
+    if args.neutral:
+        columns["home"] = pl.Series(finite(matches._column("neutral", args.neutral)) == 0)
+    for name, values in columns.items():
+        source.add(values.to_frame(source.resolve(name) if name in source else name))
+    return matches
+
+
+def window(args: Namespace, matches: ef.Matches) -> dict[str, Any]:
+    return times(args, matches._calendar, "since", "until") | given(args, "where")
+
+
+def times(args: Namespace, calendar: Calendar | None, *names: str) -> dict[str, Any]:
+    """Options that hold a time. Among dates, 2024 is the first of January."""
+
+    def time(text: str) -> Any:
+        if calendar is None or calendar.ticks_per_day == 1:
+            return plain(text)
+        with suppress(ValueError):
+            return dt.date.fromisoformat(f"{text}-01-01" if len(text) == 4 else text)
+        return text
+
+    return {name: time(text) for name, text in given(args, *names).items()}

@@ -1,0 +1,50 @@
+"""Errors, warnings and notes. They go to stderr, and speak of options as the command spells them."""
+
+import re
+import sys
+
+# Quoted text comes first so that it is passed over: it is the user's own.
+_KEYWORD = re.compile(
+    r"""(?<!\w)(?:"(?:[^"\\]|\\.)*"|'[^']*')"""
+    r"|\b(?P<name>a|b|winner|loser|score|points|labels|weight|time|order|period|newest_first"
+    r"|day_first|date_format|decimal|separator|encoding|sheet|start|values|params|since|until"
+    r"|where|intervals|cluster|anchor|resamples|position_bias)"
+    r'=(?:(?P<word>True|False|None)|(?P<quoted>(?="))|(?=[\s,.:;)]|$))'
+)
+
+
+def say(text: str) -> None:
+    from eloforge.display import without_controls
+
+    print(*map(without_controls, text.split("\n")), sep="\n", file=sys.stderr)
+
+
+def warn(warning: Warning | str) -> None:
+    say(f"eloforge: warning: {_with_flags(str(warning))}")
+
+
+def fail(error: Exception) -> None:
+    text = str(error)
+    if isinstance(error, OSError) and error.filename is not None:
+        text = f"{error.filename}: {error.strerror}"
+    elif isinstance(error, MemoryError):
+        text = f"out of memory. {text}".strip()
+    say(f"eloforge: error: {_with_flags(text)}")
+
+
+def flag(keyword: str) -> str:
+    return f"--{keyword.replace('_', '-')}"
+
+
+def _with_flags(message: str) -> str:
+    """The API's `day_first=False` is `--no-day-first` here."""
+
+    def respelt(found: re.Match[str]) -> str:
+        if found["name"] is None:
+            return found[0]
+        if found["word"] == "None":
+            return f"{flag(found['name'])} none"
+        name = f"no_{found['name']}" if found["word"] == "False" else found["name"]
+        return flag(name) + ("" if found["quoted"] is None else " ")
+
+    return _KEYWORD.sub(respelt, message)

@@ -1,0 +1,131 @@
+"""The model that the options describe, and its replay."""
+
+import dataclasses
+import warnings
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import eloforge as ef
+from eloforge.cli import inputs
+from eloforge.cli.arguments import given, plain
+from eloforge.cli.messages import flag
+from eloforge.cli.parser import UsageError
+from eloforge.errors import suggest
+from eloforge.model.forecaster import Forecaster
+from eloforge.ratings.replacing import replacing
+
+_PARTS = "k_factor", "decay", "kalman", "outcome", "regressors"
+_UNITS = "scale", "initial"
+
+
+def replay(args: Namespace, *, converts: bool = False) -> ef.Run:
+    """A command that `converts` applies --scale and --initial to its table, so any model may
+    have them."""
+    start = None
+    if args.start:
+        _refuse_changes(args, "--start", "set", "results_only", *(() if converts else _UNITS))
+        start = ef.load(args.start)
+    model = start.model if start else describe(args, converts=converts)
+    matches = results_for(args, model)
+    run = model.replay(matches, start=start)
+    if start and matches._time is not None:
+        # An earlier time has been refused. The same one may be a second sitting, or a rerun.
+        rated = matches._time[~np.isnan(matches._score)]
+        if start._now()[0] in rated[:1]:
+            message = f"{args.start} has matches of {start.time} too: any that it has count twice"
+            warnings.warn(message, stacklevel=1)
+    return run
+
+
+def results_for(args: Namespace, model: Forecaster) -> ef.Matches:
+    return inputs.results(args, model._program.needs.columns)
+
+
+def describe(args: Namespace, *, converts: bool = False) -> Forecaster:
+    if args.results_only and args.preset != "tennis":
+        raise UsageError("--results-only is an option of --preset tennis")
+    if args.preset or args.model:
+        _refuse_changes(
+            args, "--preset" if args.preset else "--model", *(() if converts else _UNITS)
+        )
+        model = (
+            preset(args.preset, **given(args, "results_only")) if args.preset else load(args.model)
+        )
+    else:
+        model = _from_parts(args)
+    return single(model, "--set").with_params(dict(args.set)) if args.set else model
+
+
+def single(model: Forecaster, purpose: str) -> ef.Elo:
+    if not isinstance(model, ef.Elo):
+        raise UsageError(f"{purpose} needs a single model, and this is an ensemble")
+    return model
+
+
+def preset_names() -> list[str]:
+    return list(ef.presets.__all__)
+
+
+def preset(name: str, **options: Any) -> Forecaster:
+    if name not in preset_names():
+        raise UsageError(f"there is no preset {name!r}. {suggest(name, preset_names())}")
+    model: Forecaster = getattr(ef.presets, name)(**options)
+    return model
+
+
+def load(path: str) -> Forecaster:
+    try:
+        return Forecaster.from_json(Path(path).expanduser().read_bytes())
+    except ef.InputError as error:
+        advice = "A model is what tune or sweep writes with --save. Saved ratings go to --start."
+        raise ef.InputError(f"{path}: {error}\n{advice}") from None
+
+
+def save(model: Forecaster, path: str) -> None:
+    with replacing(path) as file:
+        file.write(f"{model.to_json(indent=2)}\n".encode())
+
+
+def regressors(words: Sequence[str] | None) -> list[ef.Regressor]:
+    """From words such as: home k_factor=1 rank_a,rank_b penalty=l2 lambda_reg=0.01"""
+    known = [field.name for field in dataclasses.fields(ef.Regressor)]
+    settings: list[dict[str, Any]] = []
+    for word in words or ():
+        option, has_value, value = word.partition("=")
+        if not has_value:
+            settings.append({"name": _column_or_pair(word)})
+        elif not settings:
+            raise UsageError(f"--regressor takes a column first, and then {word}")
+        elif option not in known:
+            raise UsageError(f"a regressor has no option {option!r}. {suggest(option, known)}")
+        elif option in ("signed", "pace"):
+            if plain(value) not in (0, 1):
+                raise UsageError(f"--regressor: got {word}, expected true or false")
+            settings[-1][option] = bool(plain(value))
+        else:
+            settings[-1][option] = _column_or_pair(value) if option == "column" else plain(value)
+    return [ef.Regressor(**each) for each in settings]
+
+
+def _column_or_pair(text: str) -> str | tuple[str, ...]:
+    return tuple(text.split(",")) if text.count(",") == 1 else text
+
+
+def _from_parts(args: Namespace) -> ef.Elo:
+    parts = given(args, "k_factor", *_UNITS)
+    if args.decay or args.kalman:
+        parts["k_factor"] = ef.Decay(*args.decay) if args.decay else ef.Kalman()
+    if args.outcome:
+        parts["outcome"] = getattr(ef, args.outcome.title())()
+    return ef.Elo(regressors=regressors(args.regressors), **parts)
+
+
+def _refuse_changes(args: Namespace, source: str, *also: str) -> None:
+    if typed := given(args, *_PARTS, *also):
+        advice = "" if source == "--start" else " To change one of its numbers, use --set."
+        flags = ", ".join(map(flag, typed))
+        raise UsageError(f"{source} brings its own model: leave out {flags}.{advice}")

@@ -1,0 +1,52 @@
+"""The look that the plots share. It is set on their axes, and never in matplotlib's settings."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from eloforge.display import without_controls
+from eloforge.errors import require
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart, less its pale yellow.
+COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"
+MAIN, GREY = COLOURS[0], "#999999"
+LONGEST_LABEL = 40
+
+
+def axes(ax: "Axes | None", size: tuple[float, float] = (8, 4.5)) -> "Axes":
+    if ax is None:
+        pyplot = require("matplotlib.pyplot", extra="plot")
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(visible=True, color=GREY, alpha=0.2)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def styles(skip: int = 0) -> Iterator[dict[str, Any]]:
+    """A colour for each line and, once the colours run out, dashes too."""
+    every = itertools.cycle(itertools.product(["-", "--", ":"], COLOURS[skip:]))
+    return ({"color": colour, "linestyle": dashes} for dashes, colour in every)
+
+
+def label(name: object) -> str:
+    """A user's name as matplotlib must have it, or it would typeset $...$ as mathematics."""
+    text = without_controls(str(name))
+    text = text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…"
+    return text.replace("$", r"\$")
+
+
+def legend(ax: "Axes", artists: Sequence["Artist"], *, beside: bool = False) -> None:
+    """Names the artists by their labels, `beside` the axes if the figure can make room there."""
+    if not artists:
+        return
+    outside = beside and ax.figure.get_layout_engine() is not None
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if outside else {}
+    # Labels are set afterwards, as a legend leaves out any that starts with an underscore.
+    drawn = ax.legend(artists, [" "] * len(artists), frameon=False, fontsize="small", **place)
+    for text, artist in zip(drawn.get_texts(), artists, strict=True):
+        text.set_text(artist.get_label())

@@ -1,0 +1,5 @@
+"""A run as one web page, which loads nothing and runs no script. It needs `eloforge[plot]`."""
+
+from eloforge.report.sections import page
+
+__all__ = ["page"]
