@@ -9,7 +9,7 @@ use super::rate::{Match, Shared, SkillState, form_of};
 use super::recorder::{Recorder, Scorer, Sheet, Want};
 use crate::error::{Error, Result};
 use crate::journal::{Table, Undo, Version};
-use crate::ledger::{Cast, Saved, Tape};
+use crate::ledger::{Cast, Saved, Tape, Track};
 use crate::matches::Batch;
 use crate::math::{Job, Level, Mask, Real, Width, with_real};
 use crate::memory;
@@ -131,7 +131,7 @@ struct Block<R> {
 impl<R: Real> Block<R> {
     /// Makes room for everything on a tape, and logs what the tape will overwrite.
     #[inline(always)]
-    fn prepare<C: Cast>(&mut self, pass: Pass, cast: &C, version: Option<Version>) -> Result<()> {
+    fn prepare<C: Track>(&mut self, pass: Pass, track: C, version: Option<Version>) -> Result<()> {
         let Pass { batch, tape, .. } = pass;
         let periods = !C::PLAIN && batch.periods.is_some();
         for (skill, SkillState { cells, k }) in self.model.skills.iter().zip(&mut self.skills) {
@@ -141,10 +141,9 @@ impl<R: Real> Block<R> {
             }
             let Some(version) = version else { continue };
             let mut logged = Ok(());
-            for (row, _) in tape.rows.clone().enumerate().filter(|&(_, index)| batch.teaches(index))
-            {
-                cast.each(skill.roster, row, |_, member| {
-                    if member.carry.is_none() && logged.is_ok() {
+            for cast in (0..tape.rows.len()).map(|row| track.cast(row)) {
+                cast.each(skill.roster, |_, member| {
+                    if cast.row().teaches() && member.carry.is_none() && logged.is_ok() {
                         logged = cells.remember(member.slot as usize, periods, version);
                     }
                 });
@@ -170,60 +169,58 @@ impl<R: Real> Block<R> {
     /// The loop. Returns the lanes that stayed within the bound or, for a strict recorder, the
     /// first row in which one did not.
     #[inline(always)]
-    fn play<C: Cast, K: Recorder<R>>(
+    fn play<C: Track, K: Recorder<R>>(
         &mut self,
         pass: Pass,
-        cast: &C,
+        track: C,
         rows: Range<usize>,
         recorder: &mut K,
     ) -> std::result::Result<R::Mask, usize> {
-        let (model, p, batch, start) =
-            (&*self.model, &self.p, &{ *pass.batch }, pass.tape.rows.start);
+        let Self { model, p, skills, shared, .. } = self;
+        let (model, batch, start) = (&**model, pass.batch, pass.tape.rows.start);
         let rules = if C::PLAIN { Model::PLAIN } else { model };
-        play_rows(
-            &mut self.skills[..rules.skills.len()],
-            #[inline(always)]
-            |skills| {
-                let mut sound = R::Mask::everywhere();
-                for index in rows {
-                    let (on_tape, teaches) = (index - start, batch.teaches(index));
-                    let row = cast.row(on_tape);
-                    let this = Match { rules, model, p, batch, cast, index, on_tape, row, teaches };
-                    sound = sound & this.rate(skills, &mut self.shared, recorder);
-                    if K::STRICT && !sound.all() {
-                        return Err(index);
-                    }
-                }
-                Ok(sound)
-            },
-        )
+        // As a local, a plain model's one skill has its pointers in registers.
+        let mut local = C::PLAIN.then(|| skills.swap_remove(0));
+        let mut played = Ok(R::Mask::everywhere());
+        for index in rows {
+            let Ok(sound) = played else { break };
+            let (on_tape, cast) = (index - start, track.cast(index - start));
+            let this = Match { rules, model, p, batch, index, on_tape, row: cast.row(), cast };
+            let skills = if C::PLAIN { local.as_mut_slice() } else { skills.as_mut_slice() };
+            let sound = sound & this.rate(skills, shared, recorder);
+            played = if K::STRICT && !sound.all() { Err(index) } else { Ok(sound) };
+        }
+        if let Some(skill) = local {
+            skills.push(skill);
+        }
+        played
     }
 
-    fn record_on<C: Cast, const TRACES: bool>(
+    fn record_on<C: Track, const TRACES: bool>(
         &mut self,
         pass: Pass,
-        cast: &C,
+        track: C,
         version: Option<Version>,
         (want, table): (Want, &mut [f64]),
     ) -> Result<()> {
         let played = R::vectorize(
             #[inline(always)]
             || -> Result<_> {
-                self.prepare(pass, cast, version)?;
+                self.prepare(pass, track, version)?;
                 let mut sheet = Sheet::<R, TRACES> { want, shares: self.shares, table };
-                Ok(self.play(pass, cast, pass.tape.rows.clone(), &mut sheet).err())
+                Ok(self.play(pass, track, pass.tape.rows.clone(), &mut sheet).err())
             },
         );
         match played? {
-            Some(index) => Err(self.diverged(pass, cast, index)),
+            Some(index) => Err(self.diverged(pass, track, index)),
             None => pass.crew.progress(pass.tape.rows.len() * self.sets),
         }
     }
 
-    fn score_on<C: Cast>(
+    fn score_on<C: Track>(
         &mut self,
         pass: Pass,
-        cast: &C,
+        track: C,
         window: Window,
         totals: &mut [Totals],
     ) -> Result<()> {
@@ -232,11 +229,11 @@ impl<R: Real> Block<R> {
         R::vectorize(
             #[inline(always)]
             || {
-                self.prepare(pass, cast, None)?;
+                self.prepare(pass, track, None)?;
                 for start in rows.clone().step_by(SLICE) {
                     let slice = start..rows.end.min(start + SLICE);
                     let mut scorer = Scorer { window, sums: Sums::empty() };
-                    let sound = self.play(pass, cast, slice.clone(), &mut scorer);
+                    let sound = self.play(pass, track, slice.clone(), &mut scorer);
                     if slice.end > window.first {
                         scorer.sums.add_to(totals);
                     }
@@ -258,14 +255,13 @@ impl<R: Real> Block<R> {
 
     /// Blames the largest of the parts in a row.
     #[cold]
-    fn diverged<C: Cast>(&self, pass: Pass, cast: &C, index: usize) -> Error {
+    fn diverged<C: Track>(&self, pass: Pass, track: C, index: usize) -> Error {
         let (model, batch, on_tape) = (&*self.model, pass.batch, index - pass.tape.rows.start);
-        let (p, row) = (&self.p, cast.row(on_tape));
-        let this =
-            Match { rules: model, model, p, batch, cast, index, on_tape, row, teaches: false };
+        let (p, cast) = (&self.p, track.cast(on_tape));
+        let this = Match { rules: model, model, p, batch, index, on_tape, row: cast.row(), cast };
         let mut parts = Vec::new();
         for (skill, state) in model.skills.iter().zip(&self.skills) {
-            cast.each(skill.roster, on_tape, |_, member| {
+            this.cast.each(skill.roster, |_, member| {
                 parts.extend(
                     state.cells.mean.get(member.slot as usize).map(|&x| (x, &skill.culprit)),
                 );
@@ -297,14 +293,6 @@ impl<R: Real> Block<R> {
     }
 }
 
-#[inline(always)]
-fn play_rows<R: Real, T>(
-    skills: &mut [SkillState<R>],
-    play: impl FnOnce(&mut [SkillState<R>]) -> T,
-) -> T {
-    play(skills)
-}
-
 impl<R: Real> AnyBlock for Block<R> {
     fn record(
         &mut self,
@@ -317,7 +305,7 @@ impl<R: Real> AnyBlock for Block<R> {
         if const { R::SINGLE } {
             unreachable!("ratings are kept in f64");
         } else if pass.tape.plain {
-            self.record_on::<_, false>(pass, &pass.tape.duels, version, (want, table))
+            self.record_on::<_, false>(pass, pass.tape.duels.as_slice(), version, (want, table))
         } else {
             self.record_on::<_, true>(pass, &pass.tape.lineups, version, (want, table))
         }
@@ -327,7 +315,7 @@ impl<R: Real> AnyBlock for Block<R> {
         if const { R::LANES == 1 } {
             unreachable!("sweeps run in lanes");
         } else if pass.tape.plain {
-            self.score_on(pass, &pass.tape.duels, window, totals)
+            self.score_on(pass, pass.tape.duels.as_slice(), window, totals)
         } else {
             self.score_on(pass, &pass.tape.lineups, window, totals)
         }

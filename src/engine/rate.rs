@@ -83,12 +83,11 @@ pub struct Match<'a, R, C> {
     pub model: &'a Model,
     pub p: &'a Params<R>,
     pub batch: &'a Batch<'a>,
-    pub cast: &'a C,
+    pub cast: C,
     /// The row's place in the batch, and on the tape.
     pub index: usize,
     pub on_tape: usize,
     pub row: Row,
-    pub teaches: bool,
 }
 
 impl<R: Real, C: Cast> Match<'_, R, C> {
@@ -115,7 +114,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
         let mut sound = within_bound(gap) & within_bound(pace);
         let expected = rules.outcome.expect(p, gap, pace);
 
-        let score = self.batch.score(self.index);
+        let score = self.row.score;
         if recorder.wants(self.index, score) {
             let forecast = if rules.adjusts_forecast() {
                 let Both { gap, pace } = self.adjusted(&sums, slope);
@@ -128,7 +127,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
             recorder.forecast(self.on_tape, rules.outcome.kind(), &forecast, score);
         }
 
-        if self.teaches {
+        if self.row.teaches() {
             let evidence = self.evidence(&expected, gap, score);
             sound = sound & self.teach_skills(skills, &evidence, &sums, recorder);
             sound = sound & self.teach_regressors(&mut shared.weights, &shared.k, &evidence, &sums);
@@ -155,7 +154,6 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
             let mut sum = Sum::empty();
             self.cast.each(
                 skill.roster,
-                self.on_tape,
                 #[inline(always)]
                 |seat, member| {
                     let belief = self.belief(skill, index == 0, &state.cells, pool, &member);
@@ -175,7 +173,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
                     }
                     recorder.before(seat, skill, belief);
                     let changed = skill.ages() || member.debut || member.new_season;
-                    if !self.teaches {
+                    if !self.row.teaches() {
                         recorder.after(seat, skill, belief);
                     } else if !member.seated && (changed || self.row.in_period) {
                         state.cells.settle(form, member.slot as usize, belief, self.row.in_period);
@@ -267,10 +265,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
                 about_gap = margin.rule.apply(self.p, about_gap, gap, score, by);
             }
         }
-        if self.batch.weight.is_none() {
-            return Both { gap: about_gap, pace: about_pace };
-        }
-        let weight = R::splat(self.batch.weight(self.index));
+        let weight = R::splat(self.row.weight);
         Both { gap: about_gap.times(weight), pace: about_pace.times(weight) }
     }
 
@@ -289,7 +284,6 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
             let damping = damping(curvature, sums.get(skill.pace));
             self.cast.each(
                 skill.roster,
-                self.on_tape,
                 #[inline(always)]
                 |seat, member| {
                     if member.carry.is_some() {
@@ -329,7 +323,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
             let Evidence { gradient, curvature } = evidence.get(regressor.pace);
             let mut push = gradient * self.value(regressor.source);
             if let Some(penalty) = regressor.penalty {
-                push = push - penalty.pull(self.p, weight) * self.batch.weight(self.index);
+                push = push - penalty.pull(self.p, weight) * self.row.weight;
             }
             let gain = k[slot].get(self.row.rated, &regressor.k_factor, self.p);
             let damping = damping(curvature, sums.get(regressor.pace));
@@ -344,7 +338,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
     #[inline(always)]
     fn teach_pool(&self, pool: &mut Cells<R>, level: R) {
         let Some(newcomers) = self.rules.newcomers else { return };
-        let (rate, weight) = (self.p[newcomers.rate], self.batch.weight(self.index));
+        let (rate, weight) = (self.p[newcomers.rate], self.row.weight);
         let gain = rate / (-rate + 1.0);
         let push = (level - self.start_of_step(pool, Form::Damped, 0)) * weight;
         let step = Step { gain, push, damping: gain * weight, information: R::zero() };
@@ -377,7 +371,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
     pub fn value(&self, source: Source) -> f64 {
         match source {
             Source::Column(column) => self.batch.numbers[column][self.index],
-            Source::Feature(feature) => self.cast.feature(feature, self.on_tape),
+            Source::Feature(feature) => self.cast.feature(feature),
         }
     }
 

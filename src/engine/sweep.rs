@@ -65,7 +65,7 @@ impl Sweep {
         let (lanes, _) = block::shape(level, width);
         let sets = Sets { values: &self.sets, width: self.params };
         let plain = model.is_plain();
-        let tile = if plain { 1 << 19 } else { 1 << 17 };
+        let tile = if plain { 1 << 18 } else { 1 << 17 };
         Reel::default().unwind(ledger, batch, (Access::Write, plain, tile), crew, |tape| {
             let last = last && tape.rows.end == batch.rows;
             // On the only tape a thread holds one block at a time, however many there are.

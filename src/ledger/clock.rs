@@ -1,5 +1,8 @@
 //! Where the history stands: the last rated time, the open period and the season.
 
+use crate::error::{Error, Result};
+use crate::matches::{ABSENT, Batch};
+
 /// Rows that cannot be put in order share a moment: those of one period, or of one time.
 pub type Moment = u64;
 
@@ -49,10 +52,26 @@ impl Clock {
         open_period: f64::NAN,
         periods: 0,
         moment: 0,
-        season: crate::matches::ABSENT,
+        season: ABSENT,
         rated: 0,
         rated_before_period: 0,
     };
+
+    /// Refuses a played row from the past.
+    #[inline(always)]
+    pub fn check(&self, time: f64, batch: &Batch, row: usize) -> Result<()> {
+        if time < self.now && !batch.result(row).0.is_nan() {
+            return Err(Error::Late { row: batch.input_row(row), time, now: self.now });
+        }
+        Ok(())
+    }
+
+    /// As much of [`Self::advance`] as a plain model can tell.
+    #[inline(always)]
+    pub fn skip_to(&mut self, time: f64) {
+        self.now = if time.is_nan() { self.now } else { time };
+        self.open_period = f64::NAN;
+    }
 
     /// Places a row. Its `time` and `period` are NaN where it has none.
     #[inline(always)]

@@ -4,8 +4,10 @@
 //! The ledger reads a batch a tile at a time and writes a [`Tape`], which the engine plays.
 
 mod clock;
+mod duels;
 mod feature;
-mod planner;
+mod lineups;
+mod reel;
 mod roster;
 mod saved;
 mod tape;
@@ -14,11 +16,11 @@ use serde::Deserialize;
 
 use self::clock::Clock;
 use self::feature::{Feature, Memory};
-pub use self::planner::Reel;
+pub use self::reel::Reel;
 pub use self::roster::Record;
 use self::roster::{Context, Roster};
 pub use self::saved::{Saved, SavedColumn};
-pub use self::tape::{Appearance, Cast, Duels, Lineups, Row, Tape};
+pub use self::tape::{Appearance, Cast, Duel, Lineups, Row, Tape, Track};
 use crate::error::{Error, Result};
 use crate::journal::{Table, Undo, Version};
 use crate::matches::{ABSENT, Batch, Id, Ids, Interner, Sides};

@@ -73,8 +73,15 @@ impl Record {
             self.season = when.season;
             self.aged_to = when.time;
         }
-        self.played = self.played.saturating_add(1);
-        self.last_played = when.time;
+        self.tally(when.time);
+    }
+
+    /// Counts a match, and returns the count before it.
+    #[inline(always)]
+    pub(super) fn tally(&mut self, time: f64) -> u32 {
+        let before = self.played;
+        (self.played, self.last_played) = (before.saturating_add(1), time);
+        before
     }
 }
 

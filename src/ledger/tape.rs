@@ -23,8 +23,12 @@ pub struct Appearance {
 }
 
 /// What all lanes know about a row as a whole.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Row {
+    /// NaN for a fixture.
+    pub score: f64,
+    /// 0 for any row that teaches nothing.
+    pub weight: f64,
     /// Rated rows before this one, or before its period.
     pub rated: u32,
     pub in_period: bool,
@@ -32,15 +36,27 @@ pub struct Row {
     pub continues: bool,
 }
 
-/// The rows of a tape. Rows are counted from the tape's start, and so are seats, which number a
-/// roster's appearances.
-pub trait Cast {
+impl Row {
+    #[inline(always)]
+    pub fn teaches(&self) -> bool {
+        self.weight > 0.0
+    }
+}
+
+/// The rows of a tape, counted from its start.
+pub trait Track: Copy {
     /// Whether this serves only plain models, so that the compiler may drop every other part.
     const PLAIN: bool;
 
-    fn row(&self, row: usize) -> Row;
-    fn each(&self, roster: usize, row: usize, visit: impl FnMut(usize, Appearance));
-    fn feature(&self, feature: usize, row: usize) -> f64;
+    fn cast(self, row: usize) -> impl Cast;
+}
+
+/// One row and who is in it.
+pub trait Cast {
+    fn row(&self) -> Row;
+    /// Visits a roster's appearances, each with its seat: its number among those on the tape.
+    fn each(&self, roster: usize, visit: impl FnMut(usize, Appearance));
+    fn feature(&self, feature: usize) -> f64;
 }
 
 #[derive(Default)]
@@ -53,46 +69,53 @@ pub struct Tape {
     pub most_played: u32,
     /// Which of the two below holds the rows.
     pub plain: bool,
-    pub duels: Duels,
+    pub duels: Vec<Duel>,
     pub lineups: Lineups,
 }
 
-/// One against one, row by row, for plain models: a quarter of the bytes of a [`Lineups`].
-#[derive(Default)]
-pub struct Duels(pub(super) Vec<[Duelist; 2]>);
-
+/// A row of one against one for a plain model, in a third of the bytes that [`Lineups`] take.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Duelist {
-    pub slot: u32,
-    pub played: u32,
+pub struct Duel {
+    pub(super) slots: [u32; 2],
+    pub(super) played: [u32; 2],
+    pub(super) score: f64,
+    pub(super) weight: f64,
 }
 
-impl Duelist {
+impl Duel {
     #[inline(always)]
-    fn appearance(self, share: f64) -> Appearance {
-        let Self { slot, played } = self;
+    fn appearance(&self, side: usize, share: f64) -> Appearance {
+        let (slot, played) = (self.slots[side], self.played[side]);
         let (seated, debut, new_season) = (false, false, false);
         Appearance { slot, played, share, idle: 0.0, seated, debut, new_season, carry: None }
     }
 }
 
-impl Cast for Duels {
+impl Track for &[Duel] {
     const PLAIN: bool = true;
 
     #[inline(always)]
-    fn row(&self, _: usize) -> Row {
-        Row { rated: 0, in_period: false, continues: false }
+    fn cast(self, row: usize) -> impl Cast {
+        (self[row], row)
+    }
+}
+
+impl Cast for (Duel, usize) {
+    #[inline(always)]
+    fn row(&self) -> Row {
+        let Duel { score, weight, .. } = self.0;
+        Row { score, weight, rated: 0, in_period: false, continues: false }
     }
 
     #[inline(always)]
-    fn each(&self, _: usize, row: usize, mut visit: impl FnMut(usize, Appearance)) {
-        let [a, b] = self.0[row];
-        visit(2 * row, a.appearance(1.0));
-        visit(2 * row + 1, b.appearance(-1.0));
+    fn each(&self, _: usize, mut visit: impl FnMut(usize, Appearance)) {
+        let (duel, row) = self;
+        visit(2 * row, duel.appearance(0, 1.0));
+        visit(2 * row + 1, duel.appearance(1, -1.0));
     }
 
     #[inline(always)]
-    fn feature(&self, _: usize, _: usize) -> f64 {
+    fn feature(&self, _: usize) -> f64 {
         0.0
     }
 }
@@ -112,17 +135,24 @@ pub(super) struct Lineup {
     pub bounds: Vec<usize>,
 }
 
-impl Cast for Lineups {
+impl Track for &Lineups {
     const PLAIN: bool = false;
 
     #[inline(always)]
-    fn row(&self, row: usize) -> Row {
-        self.rows[row]
+    fn cast(self, row: usize) -> impl Cast {
+        (self, row)
+    }
+}
+
+impl Cast for (&Lineups, usize) {
+    #[inline(always)]
+    fn row(&self) -> Row {
+        self.0.rows[self.1]
     }
 
     #[inline(always)]
-    fn each(&self, roster: usize, row: usize, mut visit: impl FnMut(usize, Appearance)) {
-        let Lineup { appearances, bounds } = &self.rosters[roster];
+    fn each(&self, roster: usize, mut visit: impl FnMut(usize, Appearance)) {
+        let (Lineup { appearances, bounds }, row) = (&self.0.rosters[roster], self.1);
         let seats = bounds[row]..bounds[row + 1];
         for (seat, &appearance) in seats.clone().zip(&appearances[seats]) {
             visit(seat, appearance);
@@ -130,7 +160,7 @@ impl Cast for Lineups {
     }
 
     #[inline(always)]
-    fn feature(&self, feature: usize, row: usize) -> f64 {
-        self.features[feature][row]
+    fn feature(&self, feature: usize) -> f64 {
+        self.0.features[feature][self.1]
     }
 }

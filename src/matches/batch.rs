@@ -58,20 +58,12 @@ impl<'a> Batch<'a> {
         }
     }
 
+    /// A row's score, and its weight, which is 0 for a fixture.
     #[inline(always)]
-    pub fn score(&self, row: usize) -> f64 {
-        self.score.map_or(f64::NAN, |score| score[row])
-    }
-
-    #[inline(always)]
-    pub fn weight(&self, row: usize) -> f64 {
-        self.weight.map_or(1.0, |weight| weight[row])
-    }
-
-    /// Whether the row is rated: it has a result, and a weight.
-    #[inline(always)]
-    pub fn teaches(&self, row: usize) -> bool {
-        !self.score(row).is_nan() && self.weight(row) > 0.0
+    pub fn result(&self, row: usize) -> (f64, f64) {
+        let score = self.score.map_or(f64::NAN, |score| score[row]);
+        let weight = self.weight.map_or(1.0, |weight| weight[row]);
+        (score, if score.is_nan() { 0.0 } else { weight })
     }
 
     /// How many entities appear, counting repeats, in the rows before `row`.

@@ -1,104 +1,18 @@
-//! Writes tapes, one tile ahead of the engine.
+//! Writes the tape that serves every model.
 
 use std::ops::Range;
 
 use super::clock::{Clock, When};
 use super::feature::Memory;
-use super::tape::{Duelist, Lineup};
-use super::{Access, Appearance, Ledger, Lineups, Row, Tape};
-use crate::error::{Error, Result};
+use super::tape::Lineup;
+use super::{Access, Appearance, Ledger, Lineups, Row};
+use crate::error::Result;
 use crate::matches::{ABSENT, Batch, Periods};
 use crate::memory;
-use crate::threads::Crew;
-
-/// Two tapes: one plays while the next is written. They are only scratch, so a clone is blank.
-#[derive(Default)]
-pub struct Reel([Tape; 2]);
-
-impl Clone for Reel {
-    fn clone(&self) -> Self {
-        Self::default()
-    }
-}
-
-impl Reel {
-    /// Takes the ledger through a batch, and hands `play` each tile's tape in order. `plain` says
-    /// that [`super::Duels`] would serve it.
-    #[inline]
-    pub fn unwind(
-        &mut self,
-        ledger: &mut Ledger,
-        batch: &Batch,
-        (access, plain, tile): (Access, bool, usize),
-        crew: &Crew,
-        mut play: impl FnMut(&Tape) -> Result<()>,
-    ) -> Result<()> {
-        let plain = plain && batch.periods.is_none() && !batch.has_teams();
-        let from = |start: usize| start..batch.rows.min(start + tile);
-        let [mut playing, mut next] = self.0.each_mut();
-        ledger.begin(batch, access)?;
-        ledger.write(playing, batch, from(0), access, plain)?;
-        while playing.rows.end < batch.rows {
-            let rows = from(playing.rows.end);
-            crew.join(|| play(playing), || ledger.write(next, batch, rows.clone(), access, plain))?;
-            std::mem::swap(&mut playing, &mut next);
-        }
-        play(playing)?;
-        if batch.rows > 4096 {
-            // Worth keeping for a stream of small updates, but not for as long as the ratings live.
-            *self = Self::default();
-        }
-        Ok(())
-    }
-}
 
 impl Ledger {
-    fn write(
-        &mut self,
-        tape: &mut Tape,
-        batch: &Batch,
-        rows: Range<usize>,
-        access: Access,
-        plain: bool,
-    ) -> Result<()> {
-        (tape.rows, tape.plain) = (rows.clone(), plain);
-        let mut clock = self.clock[0];
-        tape.most_played = if plain {
-            memory::grow(&mut tape.duels.0, rows.len(), Default::default())?;
-            self.write_duels(&mut tape.duels.0, batch, rows, &mut clock, access)?
-        } else {
-            self.write_lineups(&mut tape.lineups, batch, rows, &mut clock, access)?
-        };
-        self.clock[0] = clock;
-        tape.slots.clear();
-        tape.slots.extend(self.slots());
-        Ok(())
-    }
-
-    fn write_duels(
-        &mut self,
-        duels: &mut [[Duelist; 2]],
-        batch: &Batch,
-        rows: Range<usize>,
-        clock: &mut Clock,
-        access: Access,
-    ) -> Result<u32> {
-        let (batch, mut now, mut most) = (*batch, *clock, 0);
-        let (roster, codes) = (&mut self.rosters[0], self.entity_codes.as_deref());
-        for (row, duel) in rows.zip(duels) {
-            let (when, access) = tick(&mut now, &batch, row, f64::NAN, None, access)?;
-            for (duelist, side) in duel.iter_mut().zip(batch.sides) {
-                let slot = own_code(codes, side.members[row]);
-                let played = roster.appear(slot, 1.0, &when, access)?.played;
-                *duelist = Duelist { slot, played };
-                most = most.max(played);
-            }
-        }
-        *clock = now;
-        Ok(most)
-    }
-
-    fn write_lineups(
+    /// Returns a bound on the counts that it wrote.
+    pub(super) fn write_lineups(
         &mut self,
         lineups: &mut Lineups,
         batch: &Batch,
@@ -112,7 +26,8 @@ impl Ledger {
             let season = season.filter(|&label| label != ABSENT);
             let (when, access) = tick(clock, batch, row, self.period(batch, row), season, access)?;
             let (in_period, continues) = (when.period.is_some(), when.continues);
-            lineups.rows.push(Row { rated: when.rated, in_period, continues });
+            let (score, weight) = batch.result(row);
+            lineups.rows.push(Row { score, weight, rated: when.rated, in_period, continues });
             for (roster, lineup) in lineups.rosters.iter_mut().enumerate() {
                 self.line_up(roster, lineup, batch, row, &when, access)?;
                 lineup.bounds.push(lineup.appearances.len());
@@ -180,7 +95,8 @@ impl Ledger {
             let team = side.team(row);
             let share = if team.len() == 1 { sign } else { sign / team.len() as f64 };
             for &member in team {
-                let entity = own_code(self.entity_codes.as_deref(), member);
+                let entity =
+                    self.entity_codes.as_ref().map_or(member, |codes| codes[member as usize]);
                 let Some(label) = label else {
                     appearances.push(roster.appear(entity, share, when, access)?);
                     continue;
@@ -237,11 +153,6 @@ impl Ledger {
     }
 }
 
-#[inline(always)]
-fn own_code(codes: Option<&[u32]>, code: u32) -> u32 {
-    codes.map_or(code, |codes| codes[code as usize])
-}
-
 /// Places a row in time. Only a row that teaches moves the clock, or keeps its right to write.
 #[inline(always)]
 fn tick(
@@ -253,11 +164,9 @@ fn tick(
     access: Access,
 ) -> Result<(When, Access)> {
     let time = batch.time.map_or(f64::NAN, |times| times[row]);
-    if time < clock.now && !batch.score(row).is_nan() {
-        return Err(Error::Late { row: batch.input_row(row), time, now: clock.now });
-    }
+    clock.check(time, batch, row)?;
     let when = clock.place(time, period, season, batch.ordered);
-    if !batch.teaches(row) {
+    if batch.result(row).1 == 0.0 {
         return Ok((when, Access::Read));
     }
     clock.advance(&when, period);
