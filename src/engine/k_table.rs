@@ -8,7 +8,7 @@ pub const MOST_BYTES: usize = 512 << 10;
 /// A schedule's K for each number of matches, worked out once a block and not twice a row.
 #[derive(Clone)]
 pub struct KTable<R> {
-    values: Vec<R>,
+    pub values: Vec<R>,
     settles_at: u32,
 }
 
@@ -17,6 +17,16 @@ impl<R: Real> KTable<R> {
 
     pub fn new(schedule: Option<&Schedule>) -> Self {
         Self { values: Vec::new(), settles_at: schedule.map_or(0, Schedule::settles_at) }
+    }
+
+    pub fn holding(values: Vec<R>) -> Self {
+        Self { values, settles_at: u32::MAX }
+    }
+
+    /// K, if it never changes.
+    #[inline(always)]
+    pub fn constant(&self) -> Option<R> {
+        self.values.first().copied().filter(|_| self.settles_at == 0)
     }
 
     #[inline(always)]

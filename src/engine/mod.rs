@@ -4,10 +4,12 @@
 //! A [`State`] plays it for ratings and forecasts, a [`Sweep`] for metrics, and [`Live`] makes a
 //! state's updates all or nothing.
 
+mod abreast;
 mod block;
 mod cells;
 mod k_table;
 mod live;
+mod play;
 mod rate;
 mod recorder;
 mod state;

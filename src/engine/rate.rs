@@ -2,6 +2,7 @@
 
 use super::cells::{Cells, Form, Step};
 use super::k_table::KTable;
+use super::play::Pass;
 use super::recorder::Recorder;
 use crate::ledger::{Appearance, Cast, Row};
 use crate::matches::Batch;
@@ -88,9 +89,26 @@ pub struct Match<'a, R, C> {
     pub index: usize,
     pub on_tape: usize,
     pub row: Row,
+    /// The row's score and weight, in lanes.
+    pub score: R,
+    pub weight: R,
 }
 
-impl<R: Real, C: Cast> Match<'_, R, C> {
+impl<'a, R: Real, C: Cast> Match<'a, R, C> {
+    #[inline(always)]
+    pub fn new(
+        model: &'a Model,
+        p: &'a Params<R>,
+        pass: Pass<'a>,
+        cast: C,
+        on_tape: usize,
+    ) -> Self {
+        let rules = if C::PLAIN { Model::PLAIN } else { model };
+        let (batch, index, row) = (pass.batch, pass.tape.rows.start + on_tape, cast.row());
+        let (score, weight) = (R::splat(row.score), R::splat(row.weight));
+        Self { rules, model, p, batch, cast, index, on_tape, row, score, weight }
+    }
+
     /// Returns the lanes that are still within the bound.
     #[inline(always)]
     pub fn rate(
@@ -128,7 +146,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
         }
 
         if self.row.teaches() {
-            let evidence = self.evidence(&expected, gap, score);
+            let evidence = self.evidence(&expected, gap);
             sound = sound & self.teach_skills(skills, &evidence, &sums, recorder);
             sound = sound & self.teach_regressors(&mut shared.weights, &shared.k, &evidence, &sums);
             self.teach_pool(&mut shared.pool, level);
@@ -256,17 +274,16 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
     }
 
     #[inline(always)]
-    fn evidence(&self, expected: &Forecast<R>, gap: R, score: f64) -> Both<Evidence<R>> {
+    fn evidence(&self, expected: &Forecast<R>, gap: R) -> Both<Evidence<R>> {
         let number = |column: usize| self.batch.numbers[column][self.index];
-        let [mut about_gap, about_pace] = self.rules.outcome.evidence(expected, score, number);
+        let [mut about_gap, about_pace] = self.rules.outcome.evidence(expected, self.score, number);
         for margin in &self.rules.margins {
             let by = number(margin.column);
             if !by.is_nan() {
-                about_gap = margin.rule.apply(self.p, about_gap, gap, score, by);
+                about_gap = margin.rule.apply(self.p, about_gap, gap, self.row.score, by);
             }
         }
-        let weight = R::splat(self.row.weight);
-        Both { gap: about_gap.times(weight), pace: about_pace.times(weight) }
+        Both { gap: about_gap.times(self.weight), pace: about_pace.times(self.weight) }
     }
 
     #[inline(always)]
@@ -323,7 +340,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
             let Evidence { gradient, curvature } = evidence.get(regressor.pace);
             let mut push = gradient * self.value(regressor.source);
             if let Some(penalty) = regressor.penalty {
-                push = push - penalty.pull(self.p, weight) * self.row.weight;
+                push = push - penalty.pull(self.p, weight) * self.weight;
             }
             let gain = k[slot].get(self.row.rated, &regressor.k_factor, self.p);
             let damping = damping(curvature, sums.get(regressor.pace));
@@ -338,7 +355,7 @@ impl<R: Real, C: Cast> Match<'_, R, C> {
     #[inline(always)]
     fn teach_pool(&self, pool: &mut Cells<R>, level: R) {
         let Some(newcomers) = self.rules.newcomers else { return };
-        let (rate, weight) = (self.p[newcomers.rate], self.row.weight);
+        let (rate, weight) = (self.p[newcomers.rate], self.weight);
         let gain = rate / (-rate + 1.0);
         let push = (level - self.start_of_step(pool, Form::Damped, 0)) * weight;
         let step = Step { gain, push, damping: gain * weight, information: R::zero() };

@@ -28,6 +28,21 @@ pub trait Recorder<R> {
     fn weight(&mut self, _row: usize, _: &Regressor, _: &R) {}
 }
 
+/// For the rows before a window.
+pub struct Unscored;
+
+impl<R> Recorder<R> for Unscored {
+    const STRICT: bool = false;
+
+    #[inline(always)]
+    fn wants(&self, _: usize, _: f64) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn forecast(&mut self, _: usize, _: Kind, _: &Forecast<R>, _: f64) {}
+}
+
 /// Each lane's metrics over a window.
 pub struct Scorer<'a, R> {
     pub window: Window<'a>,

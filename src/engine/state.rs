@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::block::{self, AnyBlock, NewBlock, Pass};
+use super::block::{self, AnyBlock, NewBlock};
+use super::play::Pass;
 use super::recorder::Want;
 use crate::error::Result;
 use crate::journal::Undo;

@@ -75,9 +75,8 @@ impl Clock {
 
     /// Places a row. Its `time` and `period` are NaN where it has none.
     #[inline(always)]
-    pub fn place(&self, time: f64, period: f64, season: Option<u32>, ordered: bool) -> When {
+    pub fn place(&self, time: f64, period: f64, season: Option<u32>, tied: bool) -> When {
         let continues = period == self.open_period;
-        let tied = !ordered && time == self.now;
         When {
             time: if time.is_nan() { self.now } else { time },
             ticks_per_day: self.ticks_per_day,

@@ -165,7 +165,8 @@ fn tick(
 ) -> Result<(When, Access)> {
     let time = batch.time.map_or(f64::NAN, |times| times[row]);
     clock.check(time, batch, row)?;
-    let when = clock.place(time, period, season, batch.ordered);
+    let tied = batch.tied.map_or(!batch.ordered && time == clock.now, |tied| tied[row]);
+    let when = clock.place(time, period, season, tied);
     if batch.result(row).1 == 0.0 {
         return Ok((when, Access::Read));
     }

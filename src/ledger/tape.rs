@@ -45,14 +45,16 @@ impl Row {
 
 /// The rows of a tape, counted from its start.
 pub trait Track: Copy {
-    /// Whether this serves only plain models, so that the compiler may drop every other part.
-    const PLAIN: bool;
+    type Cast: Cast;
 
-    fn cast(self, row: usize) -> impl Cast;
+    fn cast(self, row: usize) -> Self::Cast;
 }
 
 /// One row and who is in it.
 pub trait Cast {
+    /// Whether this serves only plain models, so that the compiler may drop every other part.
+    const PLAIN: bool;
+
     fn row(&self) -> Row;
     /// Visits a roster's appearances, each with its seat: its number among those on the tape.
     fn each(&self, roster: usize, visit: impl FnMut(usize, Appearance));
@@ -76,10 +78,10 @@ pub struct Tape {
 /// A row of one against one for a plain model, in a third of the bytes that [`Lineups`] take.
 #[derive(Clone, Copy, Default)]
 pub struct Duel {
-    pub(super) slots: [u32; 2],
-    pub(super) played: [u32; 2],
-    pub(super) score: f64,
-    pub(super) weight: f64,
+    pub slots: [u32; 2],
+    pub played: [u32; 2],
+    pub score: f64,
+    pub weight: f64,
 }
 
 impl Duel {
@@ -92,15 +94,17 @@ impl Duel {
 }
 
 impl Track for &[Duel] {
-    const PLAIN: bool = true;
+    type Cast = (Duel, usize);
 
     #[inline(always)]
-    fn cast(self, row: usize) -> impl Cast {
+    fn cast(self, row: usize) -> Self::Cast {
         (self[row], row)
     }
 }
 
 impl Cast for (Duel, usize) {
+    const PLAIN: bool = true;
+
     #[inline(always)]
     fn row(&self) -> Row {
         let Duel { score, weight, .. } = self.0;
@@ -136,15 +140,17 @@ pub(super) struct Lineup {
 }
 
 impl Track for &Lineups {
-    const PLAIN: bool = false;
+    type Cast = (Self, usize);
 
     #[inline(always)]
-    fn cast(self, row: usize) -> impl Cast {
+    fn cast(self, row: usize) -> Self::Cast {
         (self, row)
     }
 }
 
 impl Cast for (&Lineups, usize) {
+    const PLAIN: bool = false;
+
     #[inline(always)]
     fn row(&self) -> Row {
         self.0.rows[self.1]

@@ -14,8 +14,10 @@ pub struct Batch<'a> {
     pub time: Option<&'a [f64]>,
     /// How much of `time` makes one day, or one unit where times are plain numbers.
     pub ticks_per_day: f64,
-    /// Whether the order of rows that share a time is known.
+    /// Whether the order of rows that share a time is known, but for those that are `tied` with
+    /// the last row that taught.
     pub ordered: bool,
+    pub tied: Option<&'a [bool]>,
     pub periods: Option<Periods<'a>>,
     /// The columns that the model asked for, in its order.
     pub numbers: &'a [&'a [f64]],
@@ -51,6 +53,7 @@ impl<'a> Batch<'a> {
             time: None,
             ticks_per_day: 1.0,
             ordered: false,
+            tied: None,
             periods: None,
             numbers: &[],
             labels: &[],

@@ -69,6 +69,7 @@ impl<C: Cpu, F: Float> Real for Lanes<C, F> {
     const LANES: usize = 2 * Self::HALF;
     const SINGLE: bool = size_of::<F>() == 4;
     type Mask = LaneMask<C, F>;
+    type Wide = Lanes<C, f64>;
 
     #[inline(always)]
     fn vectorize<T>(work: impl FnOnce() -> T) -> T {

@@ -27,6 +27,8 @@ pub trait Real:
     const TINY: f64 = if Self::SINGLE { 1e-36 } else { 1e-305 };
 
     type Mask: Mask;
+    /// Many `f64` lanes on the same instruction set.
+    type Wide: Real;
 
     /// Runs `work`, which must inline, with this type's instruction set switched on.
     fn vectorize<T>(work: impl FnOnce() -> T) -> T;

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::dispatch::Cpu;
+use super::lanes::Lanes;
 use super::real::{Mask, Real, arithmetic};
 
 #[derive(Clone, Copy)]
@@ -29,6 +30,7 @@ impl<C: Cpu> Real for Scalar<C> {
     const LANES: usize = 1;
     const SINGLE: bool = false;
     type Mask = bool;
+    type Wide = Lanes<C, f64>;
 
     #[inline(always)]
     fn vectorize<T>(work: impl FnOnce() -> T) -> T {

@@ -39,6 +39,8 @@ impl<'a> Sets<'a> {
 pub struct Params<R>(Vec<R>);
 
 impl<R: Real> Params<R> {
+    pub const NONE: Self = Self(Vec::new());
+
     pub fn new(sets: Sets) -> Self {
         Self((0..sets.width).map(|index| R::from_fn(|lane| sets.get(lane, Param(index)))).collect())
     }

@@ -22,6 +22,7 @@ pub struct BatchArg<'py> {
     numbers: Vec<Column<'py>>,
     labels: Vec<(Column<'py, i32>, Vec<String>)>,
     input_rows: Option<Column<'py, i64>>,
+    tied: Option<Column<'py, bool>>,
 }
 
 #[derive(FromPyObject)]
@@ -51,6 +52,7 @@ impl BatchArg<'_> {
             time: optional(&self.time)?,
             ticks_per_day: self.ticks_per_day,
             ordered: self.ordered,
+            tied: optional(&self.tied)?,
             periods: match &self.period {
                 None => None,
                 Some(PeriodArg::Numbers(values)) => Some(Periods::Numbers(values.as_slice()?)),

@@ -49,8 +49,8 @@ impl Goals {
         goals: [R; 2],
         number: impl Fn(usize) -> f64,
     ) -> [Evidence<R>; 2] {
-        let a = Evidence::of_count(goals[0], number(self.points[0]));
-        let b = Evidence::of_count(goals[1], number(self.points[1]));
+        let a = Evidence::of_count(goals[0], R::splat(number(self.points[0])));
+        let b = Evidence::of_count(goals[1], R::splat(number(self.points[1])));
         let curvature = a.curvature + b.curvature;
         [
             Evidence { gradient: (a.gradient - b.gradient) * 0.5, curvature: curvature * 0.25 },

@@ -68,8 +68,8 @@ impl<R: Real> Evidence<R> {
     /// For a count with mean `rate`. The curvature is raised for a count above the mean, so that a
     /// Newton step never takes the rate past the count, not even after a 31-0.
     #[inline(always)]
-    fn of_count(rate: R, count: f64) -> Self {
-        Self { gradient: -rate + count, curvature: rate.max((rate + count) * 0.5) }
+    fn of_count(rate: R, count: R) -> Self {
+        Self { gradient: count - rate, curvature: rate.max((rate + count) * 0.5) }
     }
 }
 
@@ -121,11 +121,11 @@ impl Outcome {
     pub fn evidence<R: Real>(
         self,
         forecast: &Forecast<R>,
-        score: f64,
+        score: R,
         number: impl Fn(usize) -> f64,
     ) -> [Evidence<R>; 2] {
         let Forecast { expected, win, loss, .. } = *forecast;
-        let gradient = -expected + score;
+        let gradient = score - expected;
         let about_gap = match self {
             Self::Logistic | Self::Probit => Evidence { gradient, curvature: win * (-win + 1.0) },
             Self::Poisson => Evidence::of_count(expected, score),
