@@ -11,6 +11,7 @@ import pyarrow as pa
 from eloforge import limits
 from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
+from eloforge.data.scope import Scope
 from eloforge.errors import InputError
 from eloforge.evaluation.lineup import Lineup, check_level
 from eloforge.ratings.forecasts import DRAW, EXPECTED, LOSS, WIN
@@ -58,7 +59,7 @@ def calibration(
         [{'forecast': 0.75, 'observed': 0.75, 'n': 4}]
     """
     check_level(level)
-    lineup = Lineup.of({"run": run}, matches, (since, until, where), outcome)
+    lineup = Lineup.of({"run": run}, matches, Scope(since, until, where), outcome)
     counts, favourite = lineup.kind == "count", _from_favourite(lineup, side)
     forecast, result = _pairs(lineup, of, favourite)
     edges = _edges(bins, forecast, 0.5 if favourite and of == "score" else 0, counts)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from eloforge import limits
 from eloforge.data.matches import Matches
+from eloforge.data.scope import Scope
 from eloforge.display import Shown
 from eloforge.errors import suggest
 from eloforge.evaluation.lineup import Lineup, check_level
@@ -102,7 +103,7 @@ def compare(
     check_level(level)
     if not isinstance(blocks, Integral) or not 2 <= blocks <= MOST_BLOCKS:
         raise ValueError(f"blocks is {blocks!r}, expected a whole number from 2 to {MOST_BLOCKS:,}")
-    lineup = Lineup.of(entries, matches, (since, until, where), outcome)
+    lineup = Lineup.of(entries, matches, Scope(since, until, where), outcome)
     keys, groups = _grouped(lineup, by)
     table = _stacked(keys, [{"name": [*entries], **_metrics(group)} for group in groups])
     differences = _stacked(keys, [_differences(each, baseline, blocks, level) for each in groups])
@@ -129,7 +130,9 @@ def metrics_by(
         >>> metrics_by(run, ["Hard", "Clay", "Hard"]).select(["group", "n"]).to_pydict()
         {'group': ['Clay', 'Hard'], 'n': [1, 2]}
     """
-    keys, groups = _grouped(Lineup.of({"run": run}, matches, (since, until, where), outcome), by)
+    keys, groups = _grouped(
+        Lineup.of({"run": run}, matches, Scope(since, until, where), outcome), by
+    )
     return _stacked(keys, [_metrics(group) for group in groups])
 
 

@@ -7,15 +7,17 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from eloforge import limits
-from eloforge.arrays import Bools, Floats, Rows
+from eloforge.arrays import Bools, Floats, Rows, Scalar
 from eloforge.data.batch import Kind, Window
 from eloforge.data.column import Column
 from eloforge.data.matches import Matches
-from eloforge.data.selection import window_of
+from eloforge.data.scope import Scope
 from eloforge.data.sides import is_list_of_names
 from eloforge.errors import InputError
+from eloforge.evaluation.recording import is_scored
 from eloforge.metrics import Tally, checked_forecasts
 from eloforge.model.forecaster import Forecaster
 from eloforge.ratings.forecasts import Forecasts
@@ -25,7 +27,7 @@ _FORECASTS = {"binary": "a score", "three_way": "win, draw and loss", "count": "
 
 @dataclass(frozen=True)
 class Lineup:
-    """Some rows of `matches`, by their places in playing order, and everyone's forecasts of them."""
+    """Some rows of `matches`, by their places in playing order, and everyone's forecasts."""
 
     matches: Matches
     kind: Kind
@@ -37,21 +39,24 @@ class Lineup:
         cls,
         entries: Mapping[str, Any],
         matches: Matches | None,
-        window: tuple[Any, Any, Any],
+        scope: Scope,
         outcome: Literal["binary", "count"] | None,
     ) -> Self:
-        """The played rows in the `window` of since, until and where that every entry forecasts."""
+        """The played rows in scope that every entry forecasts. An option that the scope leaves out
+        is as each run was given it."""
         runs = {name: each for name, each in entries.items() if isinstance(each, Forecasts)}
         matches = _shared_matches(runs, matches)
         kinds = {name: run.model._program.needs.kind for name, run in runs.items()}
         outcome = outcome or ("count" if "count" in kinds.values() else "binary")
-        first, stop, mask = window_of(matches, *window)
-        kept = ~np.isnan(matches._score) & (True if mask is None else mask)
-        kept[:first] = kept[stop:] = False
+        kept = is_scored(matches, scope.window(matches))
+        for run in runs.values():
+            own = getattr(run, "_scope", Scope()).unless(scope).window(run.matches)
+            kept &= _aligned(is_scored(run.matches, own), run.matches, matches)
         forecasts = {}
         for name, entry in entries.items():
             if name in runs:
-                forecasts[name] = _recorded(entry, matches)
+                recorded = getattr(entry, "_precise", entry._recorded)
+                forecasts[name] = _aligned(recorded, entry.matches, matches)
             else:
                 kinds[name], forecasts[name] = _outside(name, entry, matches, kept, outcome)
             kept &= ~np.isnan(forecasts[name][:, 0])
@@ -84,7 +89,7 @@ class Lineup:
         return Tally(self.kind, np.array([tally.totals for tally in each]), each[0].census)
 
     def groups(self, by: Any, most: int) -> tuple[pa.Table, list[Self]]:
-        """The values that a column has in these rows, in order with null last, and each one's rows."""
+        """A column's values in these rows, in order with null last, and each one's rows."""
         column = self.matches._column("group", by, numeric=False)
         codes, distinct = column.categories()
         codes = self.matches._in_playing_order(codes)[self.rows]
@@ -113,11 +118,9 @@ def _shared_matches(runs: Mapping[str, Forecasts], matches: Matches | None) -> M
     return matches
 
 
-def _recorded(run: Forecasts, matches: Matches) -> Floats:
-    recorded: Floats = getattr(run, "_precise", run._recorded)
-    if run.matches is matches:
-        return recorded
-    return matches._in_playing_order(run.matches._in_input_order(recorded))
+def _aligned(values: NDArray[Scalar], own: Matches, shared: Matches) -> NDArray[Scalar]:
+    """From one playing order to another: equal rows can be played in different orders."""
+    return values if own is shared else shared._in_playing_order(own._in_input_order(values))
 
 
 def _outside(

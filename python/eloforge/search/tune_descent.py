@@ -2,19 +2,40 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from eloforge.arrays import Floats
-from eloforge.search.spaces import _sobol
+
+# Takes a row for each point, and gives infinity where the model diverges.
+Losses: TypeAlias = Callable[[Floats], Floats]
 
 # The step of a difference, where the curvature is 1. Rounding then costs the gradient 1e-11 and
 # the curvature 1e-7.
 STEP = 1e-4
 LEAST_CURVATURE = 1e-4
 LONGEST_FIRST_MOVE = 0.25
-DRIFT = 4
+# The axes are scaled afresh once a curvature is this many times what they were scaled for.
+STALE = 30
+SETTLING_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """A descent ends when it gains no more than `tolerance`, or after `max_passes`."""
+
+    tolerance: float = 1e-7
+    max_passes: int = 1000
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.tolerance, Real) and 0 < self.tolerance < math.inf):
+            raise ValueError(f"tolerance is {self.tolerance!r}, expected a finite number above 0")
+        if not (isinstance(self.max_passes, Integral) and self.max_passes >= 1):
+            raise ValueError(f"max_passes is {self.max_passes!r}, expected 1 or more")
 
 
 class Local(NamedTuple):
@@ -25,83 +46,123 @@ class Local(NamedTuple):
     gradient: Floats
     curvature: Floats
 
-    def scale(self) -> Floats:
-        """Stretches each axis so that a step down the gradient is Newton's, or a shorter one."""
-        least = np.maximum(abs(self.slope()) / LONGEST_FIRST_MOVE, LEAST_CURVATURE)
-        return np.sqrt(np.maximum(abs(self.curvature), least))
-
     def slope(self) -> Floats:
         """The gradient, less what pushes against a bound."""
         blocked = np.where(self.gradient > 0, self.point <= 0, self.point >= 1)
         return np.where(blocked, 0, self.gradient)
 
+    def scale(self) -> Floats:
+        """Stretches each axis so that a step down the gradient is Newton's, or a shorter one."""
+        least = np.maximum(abs(self.slope()) / LONGEST_FIRST_MOVE, LEAST_CURVATURE)
+        return np.sqrt(np.maximum(abs(self.curvature), least))
 
-def differences(losses: Callable[[Floats], Floats], point: Floats, steps: Floats) -> Local:
+    def gains(self) -> Floats:
+        """What that step promises along each axis alone, if it stays in the cube."""
+        stiffness = self.scale() ** 2
+        move = (self.point - self.gradient / stiffness).clip(0, 1) - self.point
+        return -move * (self.gradient + stiffness * move / 2)
+
+
+def differences(losses: Losses, point: Floats, steps: Floats) -> Local:
     """Fits a parabola along each axis, from one call. Beside a bound both steps go inwards."""
     up = np.where(point + steps > 1, -2 * steps, steps)
     down = np.where(point - steps < 0, 2 * steps, -steps)
     found = losses(np.vstack([point, point + np.diag(up), point + np.diag(down)]))
     with np.errstate(invalid="ignore"):
-        above, below = (found[1:].reshape(2, -1) - found[0]) / [up, down]
+        above, below = chords = (found[1:].reshape(2, -1) - found[0]) / [up, down]
         curvature = 2 * (above - below) / (up - down)
-        derivatives = np.array([above - curvature * up / 2, curvature])
-    return Local(point, float(found[0]), *np.where(np.isfinite(derivatives), derivatives, 0))
+        gradient = above - curvature * up / 2
+    # Where a neighbour diverged, the other one's chord is all that is known.
+    sound = np.isfinite(chords)
+    gradient = np.where(sound.all(axis=0), gradient, chords.sum(axis=0, where=sound))
+    return Local(point, float(found[0]), gradient, np.where(sound.all(axis=0), curvature, 0))
 
 
-class OutOfPasses(Exception):
+class _OutOfPassesError(Exception):
     pass
 
 
 class Descent:
-    """`losses` takes a row for each point, and gives infinity where the model diverges."""
+    """Bounded L-BFGS-B, on axes that are scaled by curvature and scaled again when that changes.
 
-    def __init__(
-        self, losses: Callable[[Floats], Floats], start: Floats, tolerance: float, max_passes: int
-    ) -> None:
-        self._losses, self._tolerance, self._max_passes = losses, tolerance, max_passes
-        self.point, self.loss, self.passes = start, math.inf, 0
+    Attributes:
+        best: The lowest point that was tried. Its derivatives are NaN until they are measured.
+        passes: How often `losses` was called.
+    """
+
+    def __init__(self, losses: Losses, start: Floats, stopping: Stopping) -> None:
+        self._losses, self._stopping, self.passes = losses, stopping, 0
+        unknown = np.full(len(start), math.nan)
+        self.best = Local(start, math.inf, unknown, unknown)
         self._steps = np.full(len(start), STEP / 10)
 
-    def run(self, draws: int, seed: int) -> bool:
-        try:
-            self.losses(np.vstack([self.point, _sobol(len(self.point), draws, seed)]))
-            while self.loss < math.inf:
-                before = self.loss
-                self.descend()
-                if before - self.loss <= self._tolerance:
+    def consider(self, points: Floats) -> None:
+        """Starts from the lowest of these points, unless a lower one is known."""
+        with suppress(_OutOfPassesError):
+            found = self._pass(points)
+            if found.min() < self.best.loss:
+                self.best = self.best._replace(point=points[found.argmin()], loss=found.min())
+
+    def run(self) -> bool:
+        """Whether it converged: whether a fresh start from the end gained next to nothing."""
+        with suppress(_OutOfPassesError):
+            self._measure(self.best.point)
+            while self.best.loss < math.inf:
+                before = self.best.loss
+                if self.best.gains().any():
+                    self._descend()
+                if before - self.best.loss <= self._least_gain():
                     return True
-        except OutOfPasses:
-            pass
         return False
 
-    def losses(self, points: Floats) -> Floats:
-        if self.passes == self._max_passes:
-            raise OutOfPasses
+    def unsettled(self) -> list[int]:
+        """The axes along which the loss still falls by more than the tolerance."""
+        return np.flatnonzero(~(self.best.gains() <= self._least_gain())).tolist()
+
+    def _least_gain(self) -> float:
+        return self._stopping.tolerance * max(1, abs(self.best.loss))
+
+    def _pass(self, points: Floats) -> Floats:
+        if self.passes >= self._stopping.max_passes:
+            raise _OutOfPassesError
         self.passes += 1
-        found = self._losses(points)
-        if found.min() < self.loss:
-            self.point, self.loss = points[found.argmin()], float(found.min())
-        return found
+        return self._losses(points)
 
-    def descend(self) -> None:
-        from scipy.optimize import Bounds, minimize
+    def _measure(self, point: Floats) -> Local:
+        here = differences(self._pass, point, self._steps)
+        if here.loss <= self.best.loss:
+            self.best = here
+        return here
 
-        first = differences(self.losses, self.point, self._steps)
-        scale = first.scale()
+    def _descend(self) -> None:
+        from scipy.optimize import Bounds, OptimizeResult, minimize
+
+        first, scale = self.best, self.best.scale()
         self._steps = STEP / np.maximum(scale, 1)
+        start, ceiling = first.point * scale, first.loss + max(1, abs(first.loss))
+        trail = [first.loss]
 
         def objective(scaled: Floats) -> tuple[float, Floats]:
-            here = differences(self.losses, scaled / scale, self._steps)
-            if here.loss > first.loss + 1:
-                return first.loss + 1, np.zeros_like(scaled)
+            # An axis that has not moved keeps its exact value, which scaling would round.
+            point = np.where(scaled == start, first.point, scaled / scale)
+            here = first if (scaled == start).all() else self._measure(point)
+            if here.loss > ceiling:
+                # A line search backs away from a high plateau, but gives up at infinity.
+                return ceiling, np.zeros_like(scaled)
             return here.loss, here.gradient / scale
 
-        options = {"maxcor": 50, "ftol": self._tolerance / 10, "gtol": 0, "maxiter": 40}
+        def stop_if_stale(intermediate_result: OptimizeResult) -> None:
+            trail.append(intermediate_result.fun)
+            drift = abs(np.log(self.best.scale() / scale))[self.best.slope() != 0].max(initial=0)
+            if len(trail) > SETTLING_STEPS and 2 * drift > math.log(STALE):
+                raise StopIteration
+
         minimize(
             objective,
-            first.point * scale,
+            start,
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(0 * scale, scale),
-            options=options,
+            callback=stop_if_stale,
+            options={"maxcor": 100, "ftol": self._stopping.tolerance / 10, "gtol": 0},
         )

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import TypeAlias
 
 import numpy as np
 
+from eloforge import limits
 from eloforge.arrays import Floats
 from eloforge.model.elo import Elo
 from eloforge.model.part import Unit
+from eloforge.search.spaces import _sobol
 
 Range: TypeAlias = tuple[float, float]
 Wanted: TypeAlias = str | Iterable[str] | Mapping[str, Range | None] | None
 
 # A positive range whose ends are this many times apart is searched in the logarithm.
 WIDE = 10
+MOST_PARAMETERS = 1_000
 
 
 class Space:
@@ -27,6 +31,9 @@ class Space:
 
     def __init__(self, model: Elo, wanted: Wanted) -> None:
         self.bounds = _ranges(model, wanted)
+        limits.check(
+            len(self.bounds), MOST_PARAMETERS, "parameters to tune", "Name some in params."
+        )
         self._low, self._high = np.array([*self.bounds.values()], np.float64).T
         self._logarithmic = (self._low > 0) & (self._high >= WIDE * self._low)
         self._origin = self._straightened(self._low)
@@ -34,9 +41,7 @@ class Space:
         present = model.params
         given = np.array([present.get(name, math.nan) for name in self.bounds])
         self._given = given.clip(self._low, self._high)
-        self.start = np.nan_to_num(
-            (self._straightened(self._given) - self._origin) / self._length, nan=0.5
-        )
+        self.start = np.nan_to_num(self._point(self._given), nan=0.5)
 
     def sets(self, points: Floats) -> dict[str, Floats]:
         """A column of values for each parameter, from a row for each point."""
@@ -51,6 +56,17 @@ class Space:
     def params(self, point: Floats) -> dict[str, float]:
         return {name: float(values[0]) for name, values in self.sets(point[None]).items()}
 
+    def draws(self, count: int, seed: int) -> Floats:
+        return _sobol(len(self.start), count, seed)
+
+    def calmer(self, count: int, seed: int) -> Floats:
+        """Draws that close in on the values nearest to 0, where a model hardly learns."""
+        calm = self._point(np.zeros_like(self._low).clip(self._low, self._high))
+        return calm + (self.draws(count, seed) - calm) * np.geomspace(1, 1e-6, count)[:, None]
+
+    def _point(self, values: Floats) -> Floats:
+        return (self._straightened(values) - self._origin) / self._length
+
     def _straightened(self, values: Floats) -> Floats:
         straight: Floats = np.log(values, out=values.copy(), where=self._logarithmic)
         return straight
@@ -60,7 +76,7 @@ def _ranges(model: Elo, wanted: Wanted) -> dict[str, Range]:
     if not isinstance(model, Elo):
         raise TypeError(
             f"expected one Elo model to tune, got {type(model).__name__}. "
-            "For an ensemble, tune each member, and weigh them with eloforge.blend."
+            "For an ensemble, tune each member, and fit their weights with eloforge.blend."
         )
     own = model.bounds
     if not isinstance(wanted, Mapping):
@@ -87,9 +103,10 @@ def _unset_range(model: Elo, name: str) -> Range:
 
 def _checked_range(model: Elo, name: str, given: Range) -> Range:
     number = model._numbers()[name][1]
-    ends = np.asarray(given, np.float64)
-    if ends.shape != (2,) or not (number.allows(ends).all() and ends[0] < ends[1]):
+    pair = np.shape(given) == (2,) and all(isinstance(end, Real) for end in given)
+    low, high = map(float, given) if pair else (math.nan, math.nan)
+    if not (number.allows(low) and number.allows(high) and 0 < high - low < math.inf):
         raise ValueError(
             f"{name}: got {given!r}, expected (low, high) with low < high, each {number.expected()}"
         )
-    return float(ends[0]), float(ends[1])
+    return low, high
