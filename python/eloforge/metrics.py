@@ -141,7 +141,8 @@ def checked_forecasts(forecast: Any, score: Any, outcome: str) -> tuple[Kind, Fl
     win, draw, loss = map(checked, ("win", "draw", "loss"), np.asarray(forecast).T)
     results.refuse((scores * (scores - 0.5) * (scores - 1) != 0) & played, "1, 0.5 or 0")
     total = Column.of(source, "win + draw + loss", win + draw + loss)
-    total.refuse(
-        (abs(total.floats() - 1) > 0.02) & played, "1. Take a bookmaker's margin out first."
-    )
+    sums = np.where(played, total.floats(), 1)
+    total.refuse(abs(sums - 1) > 0.02, "1. Take a bookmaker's margin out first.")
+    # What is left is rounding, which must not flatter the log-loss.
+    win, draw, loss = win / sums, draw / sums, loss / sums
     return "three_way", np.column_stack([win + draw / 2, loss, win, draw]), scores

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge.arrays import Bools, Floats
+from eloforge.data.arrow import as_numpy, is_number
 from eloforge.data.source import Source, quote, to_arrow
 from eloforge.errors import InputError
 
@@ -49,7 +50,7 @@ class Column:
             raise self.error(int(bad.argmax()), expected)
 
     def nulls(self) -> Bools:
-        return np.asarray(self.plain().is_null(nan_is_null=True))
+        return as_numpy(self.plain().is_null(nan_is_null=True))
 
     def plain(self) -> pa.ChunkedArray:
         """The values in a type that all of Arrow's functions take."""
@@ -64,11 +65,11 @@ class Column:
         return values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
 
     def floats(self, expected: str = "a number") -> Floats:
-        """The values as float64, with NaN for a null. It may share the user's memory."""
+        """The values as float64, with NaN for a null. Read-only if it is Arrow's memory."""
         values = self.values
-        if values.type != pa.float64():
+        if not is_number(values.type):
             values = self.convert(lambda part: part.cast(pa.float64(), safe=False), expected)
-        return np.asarray(values.chunk(0) if values.num_chunks == 1 else values)
+        return as_numpy(values, dtype=np.float64)
 
     def convert(self, cast: Callable[[Any], Any], expected: str) -> pa.ChunkedArray:
         """`cast` of the values, or an error for the first row that it refuses."""
@@ -90,16 +91,18 @@ class Column:
         raise self.error(low, expected)
 
     def categories(self) -> tuple[NDArray[np.int32], pa.Array]:
-        """Each row's index among the distinct values, or −1 for a null or a NaN; and those values."""
+        """Each row's index among the distinct values, −1 for a null or NaN; and those values."""
         values = self.values
+        if values.null_count == len(values):
+            return np.full(len(values), -1, np.int32), pa.nulls(0, pa.string())
         if not pa.types.is_dictionary(values.type):
             values = self.convert(lambda part: part.dictionary_encode(), "a number or text")
         encoded = values.combine_chunks()
         distinct = Column(self.name, pa.chunked_array([encoded.dictionary]), self.source)
-        codes = np.array(encoded.indices.cast(pa.int32()).fill_null(-1))
+        codes = as_numpy(encoded.indices, null=-1, dtype=np.int32)
         if (missing := distinct.nulls()).any():
-            codes[missing[codes]] = -1
-        return codes, distinct.plain().combine_chunks()
+            codes = np.where(missing[codes], np.int32(-1), codes)
+        return np.require(codes, requirements="W"), distinct.plain().combine_chunks()
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -107,11 +110,16 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def label_names(values: pa.Array) -> list[str]:
-    """The names by which the engine knows contexts and seasons: 2010 and 2010.0 are one."""
-    return list(values.cast(pa.large_string()).fill_null("").to_pylist())
+    """The names by which the engine knows contexts and seasons: 2010 and 2010.0 are one, as are
+    True and 1."""
+    if values.type == pa.bool_() or (pa.types.is_decimal(values.type) and values.type.scale):
+        values = values.cast(pa.float64())
+    return [name or "" for name in values.cast(pa.large_string()).to_pylist()]
 
 
 def label_name(value: object) -> str | None:
     if value is None or value != value:
         return None
+    if isinstance(value, int):
+        return str(int(value))
     return value if isinstance(value, str) else label_names(pa.array([value]))[0]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from eloforge import _core, limits
 from eloforge.arrays import Bools, Floats, Rows, Scalar
 from eloforge.data import results
+from eloforge.data.arrow import as_arrow
 from eloforge.data.batch import Labels
 from eloforge.data.column import Column, is_text, label_names
 from eloforge.data.ordering import playing_order
@@ -121,7 +122,8 @@ class Matches:
     def table(self) -> pa.Table:
         """The sides, the time and the score of each row, in input order."""
         columns = {"a": self._side(0), "b": self._side(1), "time": self.time}
-        columns["score"] = pa.array(self.score, from_pandas=True)
+        score = self.score
+        columns["score"] = as_arrow(score, nulls=np.isnan(score))
         return pa.table({name: values for name, values in columns.items() if values is not None})
 
     def __len__(self) -> int:
@@ -184,13 +186,15 @@ class Matches:
     def _read_periods(self, period: Any) -> Floats | Labels:
         column = self._role("period", period, numeric=False)
         kind = column.values.type
-        if is_text(kind) or pa.types.is_dictionary(kind):
-            codes, distinct = column.categories()
-            column.refuse((codes < 0) & ~np.isnan(self._score), "a period")
-            return codes, label_names(distinct)
-        ticks = Times.of(column).ticks
-        column.refuse(np.isnan(ticks) & ~np.isnan(self._score), "a period")
-        return ticks
+        if not is_text(kind) and not pa.types.is_dictionary(kind):
+            ticks = Times.of(column).ticks
+            column.refuse(np.isnan(ticks) & ~np.isnan(self._score), "a period")
+            # As floats, two long serial numbers could round to one period.
+            if not (pa.types.is_integer(kind) and (np.abs(ticks) >= 2**53).any()):
+                return ticks
+        codes, distinct = column.categories()
+        column.refuse((codes < 0) & ~np.isnan(self._score), "a period")
+        return codes, label_names(distinct)
 
     def _sort(self, time: Any, order: Any, newest_first: bool | None) -> None:
         self._time, self._calendar, self._ordered = None, None, order is not None
@@ -241,9 +245,10 @@ class Matches:
         """One side's ids, or lists of them, in input order."""
         codes, bounds = self._sides.side(side)
         if bounds is None:
-            return self.entities.take(self._in_input_order(codes))
-        teams = pa.LargeListArray.from_arrays(bounds.astype(np.int64), self.entities.take(codes))
-        return teams.take(self._in_input_order(np.arange(self._rows)))
+            return self.entities.take(as_arrow(self._in_input_order(codes)))
+        members = self.entities.take(as_arrow(codes))
+        teams = pa.LargeListArray.from_arrays(as_arrow(bounds.astype(np.int64)), members)
+        return teams.take(as_arrow(self._in_input_order(np.arange(self._rows))))
 
 
 def _check_roles(

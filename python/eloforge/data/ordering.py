@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge.arrays import Bools, Rows
+from eloforge.data.arrow import as_numpy
 from eloforge.data.column import Column
 from eloforge.data.times import Times
 
@@ -50,14 +51,14 @@ def _ranks(column: Column, played: Bools) -> NDArray[Any]:
     """Numbers that sort as the column does. An ordered categorical keeps its own order."""
     values = column.values
     if pa.types.is_integer(values.type) and not values.null_count:
-        return np.asarray(values)
+        return as_numpy(values)
     codes, distinct = column.categories()
     column.refuse((codes < 0) & played, "a value to order the match by")
     ranks = np.arange(len(distinct) + 1)
     if not getattr(values.type, "ordered", False):
         import pyarrow.compute as pc
 
-        ranks[np.asarray(pc.sort_indices(distinct))] = np.arange(len(distinct))
+        ranks[as_numpy(pc.sort_indices(distinct))] = np.arange(len(distinct))
     return ranks[codes]
 
 
@@ -98,4 +99,6 @@ def _unsigned(key: NDArray[Any]) -> NDArray[np.uint64]:
     if key.dtype.kind == "f":
         bits = (key + 0.0).view(np.int64)
         key = np.where(bits < 0, bits ^ np.int64(2**63 - 1), bits)
-    return key.astype(np.uint64) - key.min(keepdims=True).astype(np.uint64)
+    unsigned = key.astype(np.uint64)
+    unsigned -= key.min(keepdims=True).astype(np.uint64)
+    return unsigned

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ class Scores(NamedTuple):
 
 def from_numbers(column: Column) -> Scores:
     numbers = column.floats("a number. Say what each text means with labels=")
-    values, lowest, highest, _ = _core.copy_with_span(numbers)
+    values, lowest, highest, _ = _owned(numbers)
     if lowest < 0 or highest == math.inf:
         column.refuse((values < 0) | np.isinf(values), "a score from 0 to 1, or a count")
     return Scores(values, highest)
@@ -30,7 +31,7 @@ def from_numbers(column: Column) -> Scores:
 
 def from_labels(column: Column, labels: Mapping[Any, float | None]) -> Scores:
     for label, score in labels.items():
-        if score is not None and not (isinstance(score, int | float | np.number) and score >= 0):
+        if score is not None and not (isinstance(score, Real) and 0 <= score < math.inf):
             raise InputError(f"labels: {quote(label)} means {score!r}, expected a score or None")
     codes, distinct = column.categories()
     found = distinct.to_pylist()
@@ -41,7 +42,7 @@ def from_labels(column: Column, labels: Mapping[Any, float | None]) -> Scores:
         f"one of {some(map(quote, labels), most=12)}.\n"
         "Add it to labels=, mapped to None if the match was not played.",
     )
-    meanings = np.array([labels.get(label) for label in found] + [None], np.float64)
+    meanings = np.array([labels.get(label) for label in [*found, None]], np.float64)
     return Scores(meanings[codes], float(np.fmax.reduce(meanings, initial=0)))
 
 
@@ -57,7 +58,7 @@ def from_points(a: Floats, b: Floats) -> Scores:
 
 
 def weights_of(column: Column) -> Floats:
-    values, lowest, highest, has_nan = _core.copy_with_span(column.floats())
+    values, lowest, highest, has_nan = _owned(column.floats())
     if has_nan or lowest < 0 or highest == math.inf:
         column.refuse(~np.isfinite(values) | (values < 0), "a finite weight of 0 or more")
     return values
@@ -65,8 +66,19 @@ def weights_of(column: Column) -> Floats:
 
 def finite(column: Column, *, missing: bool = False, among: Any = True) -> Floats:
     """A copy of finite numbers, or NaNs if they may be `missing`. Only rows `among` are checked."""
-    values, lowest, highest, has_nan = _core.copy_with_span(column.floats())
+    values, lowest, highest, has_nan = _owned(column.floats())
     if (has_nan and not missing) or lowest == -math.inf or highest == math.inf:
         bad = np.isinf(values) if missing else ~np.isfinite(values)
         column.refuse(bad & among, "a finite number")
     return values
+
+
+def _owned(values: Floats) -> tuple[Floats, float, float, bool]:
+    """The values, copied unless converting them has done that; the lowest and the highest of them;
+    and whether any is NaN."""
+    if not values.flags.writeable:
+        return _core.copy_with_span(values)
+    lowest, highest = values.min(initial=math.inf), values.max(initial=-math.inf)
+    if has_nan := math.isnan(lowest):
+        lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
+    return values, float(lowest), float(highest), has_nan

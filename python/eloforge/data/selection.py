@@ -11,6 +11,7 @@ import pyarrow as pa
 from eloforge import _core
 from eloforge.arrays import Bools, Floats
 from eloforge.data import results
+from eloforge.data.arrow import as_numpy
 from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Points, Window
 from eloforge.data.column import label_names
 from eloforge.data.matches import Matches
@@ -27,6 +28,8 @@ def batch_of(
     picker = _Picker(matches, len(matches) if stop is None else stop, learn)
     picker.check(needs)
     labels = [picker.labels(name, is_season=name == needs.season) for name in needs.labels]
+    # Undated rows come last. Without one dated row, nothing says what kind of time they have.
+    dated = matches._time is not None and not np.isnan(matches._time[:1]).all()
     period = matches._period if learn else None
     if isinstance(period, tuple):
         labels.append(period)
@@ -35,7 +38,7 @@ def batch_of(
         sides=matches._sides,
         score=matches._score if learn else None,
         weight=matches._weight,
-        time=matches._time,
+        time=matches._time if dated else None,
         ticks_per_day=matches._calendar.ticks_per_day if matches._calendar else 1.0,
         ordered=matches._ordered,
         period=len(labels) - 1 if isinstance(period, tuple) else period,
@@ -66,7 +69,7 @@ def window_of(matches: Matches, since: Any = None, until: Any = None, where: Any
         return Window(min(first, stop), stop, None)
     column = matches._column("where", where)
     if column.values.type == pa.bool_():
-        mask = np.array(column.values.fill_null(False))
+        mask = as_numpy(column.values, null=False)
     else:
         numbers = column.floats("true or false")
         column.refuse((numbers * (1 - numbers) != 0) & ~np.isnan(numbers), "true or false")
@@ -139,9 +142,9 @@ class _Picker:
             raise InputError(f"{needs.timed} needs matches with time=")
         if needs.unsigned and matches._winner_first:
             raise InputError(
-                f"{needs.unsigned} would learn that side a always wins, as it does with winner= and "
-                "loser=. Give it a (winner's column, loser's column) pair or, if its column changes "
-                "sign with the sides, signed=True. To scale the gap by it, use a Slope."
+                f"{needs.unsigned} would learn that side a always wins, as it does with winner= "
+                "and loser=. Give it a (winner's column, loser's column) pair or, if its column "
+                "changes sign with the sides, signed=True. To scale the gap by it, use a Slope."
             )
 
     def numbers(self, request: Known | Observed | Points) -> Floats:

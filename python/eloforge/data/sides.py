@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge import _core
+from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.column import Column, is_text
 from eloforge.data.source import Source, quote
 from eloforge.errors import InputError
@@ -77,18 +78,16 @@ def _ids(column: Column) -> tuple[pa.ChunkedArray, pa.DataType]:
         return pa.chunked_array([pa.nulls(len(values), pa.string())]), pa.null()
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         # pandas turns integers into floats for the sake of one null, and DuckDB sums to decimals.
-        missing = column.nulls()
-        whole = column.convert(lambda part: _whole_numbers(part, kind), AN_ID)
-        return (whole if missing.any() else whole.drop_null()), pa.int64()
+        return column.convert(lambda part: _whole_numbers(part, kind), AN_ID), pa.int64()
     raise column.error(0, AN_ID)
 
 
 def _whole_numbers(values: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     if pa.types.is_floating(kind):
-        numbers = np.asarray(values)
+        numbers = as_numpy(values)
         if (np.abs(numbers) > 2 ** (np.finfo(numbers.dtype).nmant + 1)).any():
             raise pa.ArrowInvalid("two ids may have been rounded to one")
-        values = pa.chunked_array([pa.array(numbers, from_pandas=True)])
+        values = pa.chunked_array([as_arrow(numbers, nulls=np.isnan(numbers))])
     return values.cast(pa.int64())
 
 
@@ -120,17 +119,17 @@ def _team_of_columns(columns: list[Column]) -> Side:
     if id_type == pa.null():
         id_type = pa.string()
     stacked = pa.chunked_array([c for part in parts for c in part.cast(id_type).chunks], id_type)
-    present = np.asarray(stacked.is_valid()).reshape(len(columns), rows).T
+    present = as_numpy(stacked.is_valid()).reshape(len(columns), rows).T
     places = np.arange(len(stacked)).reshape(len(columns), rows).T
-    return _team(first, stacked.take(places[present]), present.sum(axis=1))
+    return _team(first, stacked.take(as_arrow(places[present])), present.sum(axis=1))
 
 
 def _team_of_lists(column: Column) -> Side:
     lists = column.values.combine_chunks()
-    sizes = np.asarray(lists.value_lengths().fill_null(0))
+    sizes = as_numpy(lists.value_lengths(), null=0)
     members = pa.chunked_array([lists.flatten()])
     if members.null_count:
-        present = np.asarray(members.is_valid())
+        present = as_numpy(members.is_valid())
         sizes = np.bincount(np.repeat(np.arange(len(sizes)), sizes)[present], minlength=len(sizes))
         members = Column(column.name, members, column.source).plain().drop_null()
     return _team(column, members, sizes)

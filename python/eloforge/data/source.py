@@ -1,14 +1,16 @@
 """Named columns, from whatever table the user brought."""
 
+import datetime as dt
 import json
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
+from eloforge.data.arrow import as_arrow
 from eloforge.display import printable
 from eloforge.errors import InputError, suggest
 
@@ -121,18 +123,29 @@ def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
         return pa.chunked_array([values])
     if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc"):
         return pa.chunked_array(values)
-    if getattr(values, "ndim", 1) != 1 or not hasattr(values, "__len__"):
+    sequence = hasattr(values, "__len__") and not isinstance(values, str | bytes | Set | Mapping)
+    if getattr(values, "ndim", 1) != 1 or not sequence:
         raise InputError(f"column {quote(name)}: expected one value for each match")
     try:
-        array = pa.array(values, from_pandas=True if _holds_objects(values) else None)
+        array = _converted(values)
     except (pa.ArrowException, OverflowError, UnicodeError) as error:
         raise _mixed_types(values, name, source, error) from None
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
-def _holds_objects(values: Any) -> bool:
-    """Whether a NaN among these values stands for a missing one, of any type."""
-    return not isinstance(values, np.ndarray) or values.dtype == object
+def _converted(values: Any) -> pa.Array | pa.ChunkedArray:
+    if type(values) is np.ndarray and values.dtype.kind in "biufM":
+        return as_arrow(values)
+    if getattr(values, "dtype", np.dtype(object)) != np.dtype(object):
+        return pa.array(values)
+    try:
+        # Among objects, a NaN stands for a missing value of any type.
+        array = pa.array(values, from_pandas=True)
+    except OverflowError:
+        return pa.array(values, pa.uint64(), from_pandas=True)
+    if pa.types.is_date(array.type) and len(set(map(type, values)) & {dt.date, dt.datetime}) > 1:
+        raise pa.ArrowInvalid("it mixes dates with datetimes, whose hours would be lost")
+    return array
 
 
 def _mixed_types(values: Any, name: str, source: Source, cause: Exception) -> InputError:

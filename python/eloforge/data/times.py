@@ -14,6 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge.arrays import Floats
+from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.column import Column, is_text
 from eloforge.data.source import as_source, quote
 from eloforge.errors import InputError
@@ -51,10 +52,11 @@ class Calendar:
 
     def to_arrow(self, ticks: Floats) -> pa.Array:
         """Ticks in this type or, if that would round them, in a finer one. NaN becomes null."""
-        values = pa.array(ticks, from_pandas=True)
+        nulls = np.isnan(ticks)
+        values = as_arrow(ticks, nulls=nulls)
         if self.ticks_per_day != 1:
             if pa.types.is_date(self.type) and not (ticks % TICKS_PER_DAY > 0).any():
-                days = pa.array(ticks / TICKS_PER_DAY, from_pandas=True)
+                days = as_arrow(ticks / TICKS_PER_DAY, nulls=nulls)
                 return days.cast(pa.int32()).cast(pa.date32())
             micros = pa.timestamp("us", getattr(self.type, "tz", None))
             values = values.cast(pa.int64(), safe=False).cast(micros)
@@ -93,13 +95,13 @@ class Times:
         elif pa.types.is_temporal(kind) and len(values):
             raise column.error(0, A_TIME)
         else:
-            numbers = np.array(column.floats(A_TIME))
+            numbers = np.require(column.floats(A_TIME), requirements="W")
             column.refuse(np.isinf(numbers), "a finite time")
             return cls(Calendar(pa.float64()), numbers, numbers)
-        exact = np.asarray(whole.fill_null(0) if whole.null_count else whole)
+        exact = as_numpy(whole, null=0)
         ticks = _ticks(exact, kind)
         if whole.null_count:
-            ticks[np.asarray(whole.is_null())] = math.nan
+            ticks[as_numpy(whole.is_null())] = math.nan
         return cls(Calendar(kind), exact, ticks)
 
 
@@ -133,12 +135,15 @@ def one_time(time: Any, option: str, zone: str | None = None) -> tuple[float, fl
 
 def _ticks(exact: NDArray[Any], kind: pa.DataType) -> Floats:
     if pa.types.is_date(kind):
-        return exact * TICKS_PER_DAY
-    if not pa.types.is_timestamp(kind):
-        return exact.astype(np.float64)
-    if kind.unit == "ns":
-        return (exact // 1000).astype(np.float64)
-    return exact * float(_TICKS_PER_UNIT[kind.unit])
+        per_unit = TICKS_PER_DAY
+    elif not pa.types.is_timestamp(kind):
+        per_unit = 1
+    elif kind.unit == "ns":
+        exact, per_unit = exact // 1000, 1
+    else:
+        per_unit = _TICKS_PER_UNIT[kind.unit]
+    ticks: Floats = np.multiply(exact, per_unit, dtype=np.float64)
+    return ticks
 
 
 def _parse(column: Column) -> pa.ChunkedArray:

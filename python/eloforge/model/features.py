@@ -1,12 +1,13 @@
 """Values that the engine keeps from each entity's earlier rows, so that they work live too.
 
 Give one to a `Regressor` or a `Term` in place of a column. Its value in a row is side a's less side
-b's, and a team's is its members' mean. Rows that share a time and have no `order`, and rows of one
+b's, and a team's is its members' mean. Rows that tie in time and in any `order`, and rows of one
 period, do not see each other.
 """
 
 import math
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 from typing import ClassVar
 
 from eloforge.model.part import Part
@@ -22,13 +23,16 @@ class Feature(Part):
     context: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in "half_life", "unit":
-            if not 0 < (days := getattr(self, name, 1)) < math.inf:
+            if not (
+                isinstance(days := getattr(self, name, 1), Real) and 0 < float(days) < math.inf
+            ):
                 raise ValueError(
                     f"{type(self).__name__}: {name} is {days!r}, expected days above 0"
                 )
-        if (columns := getattr(self, "columns", None)) is not None:
-            if isinstance(columns, str) or len(columns) != 2:
+        if (columns := getattr(self, "columns", None)) is not None or isinstance(self, Previous):
+            if not isinstance(columns, list | tuple) or [*map(type, columns)] != [str, str]:
                 raise ValueError(f"{type(self).__name__}: columns is side a's, then side b's")
             self._set("columns", tuple(columns))
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -57,6 +57,13 @@ def parameter(number: Number, default: Any = dataclasses.MISSING) -> Any:
 # value that it is to have.
 Visit: TypeAlias = Callable[[str, Any, Number], Any]
 
+# For a field with one of these annotations: what it may hold, and how to say that.
+_PLAIN: dict[Any, tuple[Any, str]] = {
+    str: (str, "a name"),
+    str | None: (str | None, "a column's name"),
+    bool: (bool, "True or False"),
+}
+
 
 class Part:
     """A frozen dataclass that describes one piece of a model."""
@@ -68,12 +75,18 @@ class Part:
         Part.kinds.setdefault(cls.__name__, cls)
 
     def __post_init__(self) -> None:
-        for field in self.__dataclass_fields__.values():
+        for field in dataclasses.fields(self):
             if "number" in field.metadata:
                 self._set(field.name, self._checked(field, getattr(self, field.name)))
+            elif field.type in _PLAIN:
+                kinds, expected = _PLAIN[field.type]
+                if not isinstance(value := getattr(self, field.name), kinds):
+                    name = f"{type(self).__name__}: {field.name}"
+                    raise TypeError(f"{name} is {value!r}, expected {expected}")
 
     def _checked(self, field: dataclasses.Field[Any], value: Any) -> Any:
-        if isinstance(value, Part) or (value is None and field.default is None):
+        is_rule = isinstance(value, Part) and "KRule" in str(field.type)
+        if is_rule or (value is None and field.default is None):
             return value
         several = any(word in str(field.type) for word in ("Mapping", "Sequence"))
         if several and isinstance(value, Mapping):
@@ -84,7 +97,7 @@ class Part:
         if isinstance(value, bool) or not isinstance(value, Real) or not number.allows(value):
             name = f"{type(self).__name__}: {field.name}"
             raise ValueError(f"{name} is {value!r}, expected {number.expected()}")
-        return value if type(value) is int else float(value)
+        return int(value) if isinstance(value, Integral) else float(value)
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)

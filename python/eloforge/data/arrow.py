@@ -1,0 +1,75 @@
+"""Numbers between NumPy and Arrow, through their buffers.
+
+`pyarrow.array`, `to_numpy` and `fill_null` all import pandas where it is installed, which takes
+longer than rating a million matches.
+"""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
+
+from eloforge.arrays import Bools, read_only
+
+
+def is_number(kind: pa.DataType) -> bool:
+    """Whether `as_numpy` takes this type."""
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_())
+
+
+def as_numpy(
+    values: pa.Array | pa.ChunkedArray, *, null: float = np.nan, dtype: DTypeLike | None = None
+) -> NDArray[Any]:
+    """Numbers or booleans, with `null` for each null. The result is read-only if it shares the
+    column's memory, and otherwise the caller's to keep."""
+    chunks = [chunk for chunk in getattr(values, "chunks", [values]) if len(chunk)]
+    own = np.dtype(values.type.to_pandas_dtype())
+    wanted = own if dtype is None else np.dtype(dtype)
+    if len(chunks) == 1 and wanted == own and not values.null_count:
+        return np.require(_data(chunks[0], own), requirements="A")
+    joined, start = np.empty(len(values), wanted), 0
+    for chunk in chunks:
+        part = joined[start : start + len(chunk)]
+        part[:] = _data(chunk, own)
+        if chunk.null_count:
+            part[~_bits(chunk, 0)] = null
+        start += len(chunk)
+    return joined
+
+
+def as_arrow(values: NDArray[Any], *, nulls: Bools | None = None) -> pa.Array:
+    """A vector of numbers, booleans or datetimes. It shares the memory where the layouts agree."""
+    if values.dtype.kind == "M":
+        return _datetimes(values)
+    values = np.require(values, values.dtype.newbyteorder("="), ["C", "A"])
+    data = _packed(values) if values.dtype == np.bool_ else pa.py_buffer(values)
+    valid = _packed(~nulls) if nulls is not None and nulls.any() else None
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
+
+
+def _datetimes(values: NDArray[np.datetime64]) -> pa.Array:
+    unit, nulls = np.datetime_data(values.dtype)[0], np.isnat(values)
+    if unit in ("Y", "M", "W", "D", "generic"):
+        days = values.astype("datetime64[D]", copy=False).view(np.int64)
+        return as_arrow(days, nulls=nulls).cast(pa.int32()).view(pa.date32())
+    unit = {"h": "s", "m": "s", "s": "s", "ms": "ms", "us": "us"}.get(unit, "ns")
+    ticks = values.astype(f"datetime64[{unit}]", copy=False).view(np.int64)
+    return as_arrow(ticks, nulls=nulls).view(pa.timestamp(unit))
+
+
+def _data(chunk: pa.Array, dtype: np.dtype[Any]) -> NDArray[Any]:
+    if dtype == np.bool_:
+        return _bits(chunk, 1)
+    start = chunk.offset * dtype.itemsize
+    return read_only(np.frombuffer(chunk.buffers()[1], dtype, len(chunk), start))
+
+
+def _bits(chunk: pa.Array, buffer: int) -> Bools:
+    byte, bit = divmod(chunk.offset, 8)
+    packed = np.frombuffer(chunk.buffers()[buffer], np.uint8, offset=byte)
+    return np.unpackbits(packed, count=bit + len(chunk), bitorder="little")[bit:].view(np.bool_)
+
+
+def _packed(flags: NDArray[Any]) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
