@@ -1,0 +1,1 @@
+"""What holds for every model, and for every form of input."""
