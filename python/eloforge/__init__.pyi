@@ -55,6 +55,7 @@ from .search.spaces import sample as sample
 from .search.sweep import sweep as sweep
 from .search.tune import Tuned as Tuned
 from .search.tune import tune as tune
+from .search.tune_weights import blend as blend
 from .stream.scan import Scan as Scan
 from .stream.scan import scan as scan
 

@@ -1,0 +1,157 @@
+"""What the estimators share: a model, the roles of X's columns, and fitted ratings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+
+from eloforge.data.matches import Matches
+from eloforge.data.source import Source, as_source
+from eloforge.errors import InputError
+from eloforge.model.elo import Elo
+from eloforge.model.forecaster import Forecaster
+from eloforge.ratings.ratings import Ratings
+from eloforge.ratings.run import Run
+from eloforge.sklearn.nested import nested_params, with_nested_params
+
+# A column's name or position, or several.
+Columns: TypeAlias = str | int | Sequence[str | int]
+
+ROLES = "a", "b", "time", "order", "period", "points", "weight"
+
+
+@dataclass(eq=False, repr=False)
+class RatingEstimator(BaseEstimator):
+    """The arguments that all three estimators take. Roles mean what they do in `Matches`.
+
+    Args:
+        model: An `Elo` or an `Ensemble`. Its numbers are nested parameters: `model__k_factor__a`.
+        a: Side a's column, by name or by position, or a team's several columns.
+        b: Side b's.
+        time: The column of times. Without it, rows are rated as they stand.
+        order: One or several columns that order the rows of one time.
+        period: The column of periods.
+        points: The columns of both sides' points. Only fitting reads them.
+        weight: The column that multiplies a row's step. Only fitting reads it.
+
+    Attributes:
+        ratings_: The `Ratings` after the fitted rows.
+    """
+
+    model: Forecaster | None = None
+    _: KW_ONLY
+    a: Columns = 0
+    b: Columns = 1
+    time: str | int | None = None
+    order: Columns | None = None
+    period: str | int | None = None
+    points: Columns | None = None
+    weight: str | int | None = None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Forgets any earlier fit, and rates the rows of `X`."""
+        self._rate(X, y, afresh=True)
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Rates more rows, after those fitted so far."""
+        self._rate(X, y, afresh=not self.__sklearn_is_fitted__())
+        return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        nested = nested_params(self._model()) if deep else {}
+        own: dict[str, Any] = super().get_params(deep)
+        return own | {f"model__{name}": value for name, value in nested.items()}
+
+    def set_params(self, **params: Any) -> Self:
+        inside = [name for name in params if name.startswith("model__")]
+        nested = {name.removeprefix("model__"): params.pop(name) for name in inside}
+        super().set_params(**params)
+        if nested and (changed := with_nested_params(self._model(), nested)) != self._model():
+            self.model = changed
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "ratings_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
+        return tags
+
+    def _model(self) -> Forecaster:
+        return Elo() if self.model is None else self.model
+
+    def _results(self, y: Any) -> dict[str, Any]:
+        """The arguments that give `Matches` its results."""
+        raise NotImplementedError
+
+    def _rate(self, X: Any, y: Any, *, afresh: bool) -> Run:
+        model = self._model()
+        if not isinstance(model, Forecaster):
+            raise TypeError(f"model is {model!r}, expected an Elo or an Ensemble")
+        if afresh:
+            # If this fit fails, the estimator must not pass for fitted.
+            for name in "ratings_", "feature_names_in_":
+                self.__dict__.pop(name, None)
+        elif model != self.ratings_.model:
+            raise ValueError("the model has changed since it was fitted: call fit to start again")
+        source = self._source(X, afresh=afresh)
+        ratings = model.start() if afresh else self.ratings_
+        run = ratings.update(Matches(source, **self._roles | self._results(y)))
+        self.ratings_: Ratings = ratings
+        return run
+
+    def _fixtures(self, X: Any) -> Matches:
+        check_is_fitted(self)
+        source, roles = self._source(X, afresh=False), self._roles
+        return Matches(source, a=roles["a"], b=roles["b"], time=roles["time"])
+
+    def _source(self, X: Any, *, afresh: bool) -> Source:
+        """`X` with named columns. A table is read by name, so it may lack what is not needed."""
+        is_table = isinstance(X, Mapping) or hasattr(X, "__arrow_c_stream__") or hasattr(X, "iloc")
+        source = as_source(X) if is_table else None
+        if source is None or not all(isinstance(name, str) for name in source.names):
+            source = as_source(self._array_columns(X, afresh=afresh))
+        elif afresh:
+            self.feature_names_in_ = np.array(source.names, object)
+        if afresh:
+            self._names, self.n_features_in_ = source.names, len(source.names)
+            self._roles = {role: self._named(role, given) for role, given in self._given().items()}
+        return source
+
+    def _given(self) -> dict[str, Any]:
+        return {role: getattr(self, role) for role in ROLES}
+
+    def _array_columns(self, X: Any, *, afresh: bool) -> dict[str, Any]:
+        least = 2 if afresh else 1
+        columns = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_features=least).T
+        names: list[str] = [f"x{at}" for at in range(len(columns))] if afresh else self._names
+        if len(columns) != len(names):
+            raise ValueError(
+                f"X has {len(columns)} features, but {type(self).__name__} is expecting "
+                f"{len(names)} features as input."
+            )
+        return dict(zip(names, columns, strict=True))
+
+    def _named(self, role: str, given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            return [self._named(role, each) for each in given]
+        if given is None or isinstance(given, str):
+            return given
+        if not isinstance(given, Integral) or not 0 <= int(given) < len(self._names):
+            raise InputError(
+                f"{role} is {given!r}, expected a column's name or a position below "
+                f"{len(self._names)}"
+            )
+        return self._names[int(given)]
+
+    def _target(self, y: Any) -> Any:
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None")
+        return column_or_1d(y, warn=True)

@@ -1,0 +1,140 @@
+"""What was known of each match before it was played, as columns for another model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from eloforge.arrays import Floats, Rows
+from eloforge.data.matches import Matches
+from eloforge.data.selection import window_of
+from eloforge.model.forecaster import Forecaster
+from eloforge.ratings.forecasts import forecast_columns
+from eloforge.ratings.ratings import Ratings
+from eloforge.ratings.run import Run
+
+
+def training_set(
+    run: Run,
+    *,
+    since: Any = None,
+    until: Any = None,
+    where: Any = None,
+    pairs: Mapping[str, tuple[str, str]] | None = None,
+    seed: int = 0,
+) -> tuple[pa.Table, Floats]:
+    """A run's played rows as `X, y`, with `EloTransformer`'s columns, in input order.
+
+    Where side a is always the winner, as with `winner=` and `loser=`, a model would learn only
+    that. So such matches change sides in a random half of the rows.
+
+    Args:
+        run: A replay of any model.
+        since: The first time to keep.
+        until: The first time to leave out.
+        where: A mask in input row order, or the name of a column that holds one.
+        pairs: More features that change sides with the players. `{"age": ("winner_age",
+            "loser_age")}` adds `age_a` and `age_b`.
+        seed: Decides which rows change sides.
+
+    Examples:
+        >>> from eloforge import Elo
+        >>> run = Elo().replay(Matches(winner=["A", "A"], loser=["B", "B"]))
+        >>> X, y = training_set(run)
+        >>> X["rating_a"].to_pylist(), y
+        ([1500.0, 1490.0], array([1., 0.]))
+    """
+    matches, columns = run.matches, pre_match_features(run)
+    for name, pair in (pairs or {}).items():
+        for side, column in zip("ab", pair, strict=True):
+            if f"{name}_{side}" in columns:
+                raise ValueError(f"pairs: the name {name!r} is taken by one of the model's columns")
+            columns[f"{name}_{side}"] = matches._column(name, column).floats()
+    y = matches.score
+    if matches._winner_first:
+        swap = np.random.default_rng(seed).random(len(y)) < 0.5
+        other = _from_side_b(columns)
+        columns = {name: np.where(swap, other[name], own) for name, own in columns.items()}
+        y = np.where(swap, 1 - y, y)
+    window, kept = window_of(matches, since, until, where), np.zeros(len(y), np.bool_)
+    inside = slice(window.first, window.stop)
+    kept[inside] = True if window.mask is None else window.mask[inside]
+    kept = matches._in_input_order(kept) & ~np.isnan(y)
+    return pa.table({name: values[kept] for name, values in columns.items()}), y[kept]
+
+
+def pre_match_features(run: Run) -> dict[str, Floats]:
+    """Both sides' ratings and counts of matches, their gap, and the forecast, in input order."""
+    matches, ratings = run.matches, run._trace.side_ratings()
+    a, b = ratings["rating_a_before"], ratings["rating_b_before"]
+    played = _matches_played(matches, run._before.ratings())
+    forecasts = forecast_columns(matches._in_input_order(run._recorded)).values()
+    return dict(zip(feature_names(run.model), [a, b, a - b, *played, *forecasts], strict=True))
+
+
+def feature_names(model: Forecaster) -> list[str]:
+    forecasts = forecast_columns(np.empty((0, model._program.width)))
+    return ["rating_a", "rating_b", "rating_gap", "matches_a", "matches_b", *forecasts]
+
+
+def _from_side_b(columns: dict[str, Floats]) -> dict[str, Floats]:
+    twins = {"win": "loss"} | {name: f"{name[:-1]}b" for name in columns if name.endswith("_a")}
+    twins |= {b: a for a, b in twins.items()}
+    mirrored = {name: columns[twins.get(name, name)] for name in columns}
+    return mirrored | {"rating_gap": -columns["rating_gap"], "forecast": 1 - columns["forecast"]}
+
+
+def _matches_played(matches: Matches, start: Ratings) -> list[Floats]:
+    """Each side's rated matches before each row; a team's is its members' mean."""
+    rows = len(matches)
+    rated = ~np.isnan(matches._score)
+    if matches._weight is not None:
+        rated &= matches._weight > 0
+    seats = [_seats(matches, side) for side in (0, 1)]
+    # Sorted by entity and then by row, the rated seats before a given one are a range.
+    keys = np.sort(np.concatenate([(entity * rows + row)[rated[row]] for entity, row in seats]))
+    starts = keys.searchsorted(np.arange(len(matches.entities)) * rows)
+    offsets, horizon = _played_before(matches.entities, start) - starts, _horizon(matches)
+    counts = []
+    for entity, row in seats:
+        each = keys.searchsorted(entity * rows + horizon[row]) + offsets[entity]
+        counts.append(matches._in_input_order(np.bincount(row, each) / np.bincount(row)))
+    return counts
+
+
+def _seats(matches: Matches, side: int) -> tuple[Rows, Rows]:
+    """The entity and the row of each member of one side."""
+    codes, bounds = matches._sides.side(side)
+    sizes = 1 if bounds is None else np.diff(bounds).astype(np.int64)
+    return codes.astype(np.int64), np.arange(len(matches)).repeat(sizes)
+
+
+def _played_before(entities: pa.Array, start: Ratings) -> Rows:
+    table = start.table()
+    if not len(table) or not len(entities):
+        return np.zeros(len(entities), np.int64)
+    return np.asarray(table["matches"].take(pc.index_in(entities, table["entity"])).fill_null(0))
+
+
+def _horizon(matches: Matches) -> Rows:
+    """The first row that each row may not see.
+
+    Rows of one period, or of one time with no `order`, do not see each other: where a file lists
+    the final first, a count would tell who reached it.
+    """
+    period = matches._period[0] if isinstance(matches._period, tuple) else matches._period
+    horizon = np.arange(len(matches))
+    for key in period, None if matches._ordered else matches._time:
+        if key is not None:
+            horizon = np.minimum(horizon, _first_of_its_kind(key))
+    return horizon
+
+
+def _first_of_its_kind(key: NDArray[Any]) -> Rows:
+    """For each row, where its run of equal keys begins."""
+    begins = np.arange(len(key))
+    begins[1:] *= key[1:] != key[:-1]
+    return np.maximum.accumulate(begins)

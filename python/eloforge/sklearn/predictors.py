@@ -1,0 +1,159 @@
+"""A classifier of results and a regressor of counts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import d2_tweedie_score
+
+from eloforge.arrays import Floats
+from eloforge.data.matches import Matches
+from eloforge.errors import InputError
+from eloforge.model.elo import Elo
+from eloforge.model.forecaster import Forecaster
+from eloforge.model.outcome import Goals, Poisson
+from eloforge.sklearn.base import RatingEstimator
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class EloClassifier(ClassifierMixin, RatingEstimator):
+    """Forecasts side a's result. `y` is 1, 0.5 or 0, or has `labels`; a null is a fixture.
+
+    Args:
+        labels: The score that each value of `y` means, as in `{"H": 1, "D": 0.5, "A": 0}`.
+
+    Attributes:
+        classes_: The sorted labels of a loss and a win, and with `Draws` or `Goals` of a draw.
+
+    Examples:
+        >>> games = {"home": ["Ann", "Ann", "Bo"], "away": ["Bo", "Cy", "Cy"]}
+        >>> classifier = EloClassifier(a="home", b="away").fit(games, [1, 1, 0])
+        >>> classifier.predict_proba({"home": ["Ann"], "away": ["Newcomer"]}).round(3)
+        array([[0.472, 0.528]])
+    """
+
+    labels: Mapping[Any, float | None] | None = None
+
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
+        """Rates more rows, after those fitted so far. The classes are known without `classes`."""
+        return super().partial_fit(X, y)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The chance of each of `classes_`. With two, a draw counts half to each."""
+        fixtures = self._fixtures(X)
+        forecasts = self.ratings_.forecasts(fixtures)
+        if len(self.classes_) == 3:
+            chances = forecasts.probabilities.T[::-1]
+        else:
+            chances = np.stack([1 - forecasts.forecast, forecasts.forecast])
+        return np.column_stack(list(chances[self._ranks]))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest of `classes_`."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[likeliest])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The log-loss of `predict_proba`, negated so that higher is better."""
+        chances = self.predict_proba(X)
+        scores = _scores(len(chances), score=self._target(y), labels=self.labels)
+        # How far each result belongs to each class: without a class of its own, a draw is split.
+        shares = 1 - np.abs(scores[:, None] * (len(self.classes_) - 1) - self._ranks).clip(max=1)
+        likelihoods = (shares * np.log(chances.clip(np.finfo(float).eps))).sum(axis=1)
+        played = ~np.isnan(scores)
+        return float(np.average(likelihoods[played], weights=_among(played, sample_weight)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = _kind(self._model()) == "three_way"
+        return tags
+
+    def _results(self, y: Any) -> dict[str, Any]:
+        kind = _kind(self._model())
+        if kind == "count":
+            raise ValueError("a Poisson model forecasts counts: use EloRegressor")
+        scores = [0, 0.5, 1] if kind == "three_way" else [0, 1]
+        classes = np.array([self._label(score) for score in scores])
+        # Each class's place among loss, draw and win.
+        self._ranks = classes.argsort()
+        self.classes_: NDArray[Any] = classes[self._ranks]
+        return {"score": self._target(y), "labels": self.labels}
+
+    def _label(self, score: float) -> Any:
+        if self.labels is None:
+            return score
+        found = [label for label, meaning in self.labels.items() if meaning == score]
+        if len(found) != 1:
+            raise ValueError(f"labels has {len(found)} values that mean {score}, expected one")
+        return found[0]
+
+
+class EloRegressor(RegressorMixin, RatingEstimator):
+    """Forecasts counts. With `Poisson`, the default, `y` is side a's; with `Goals`, both sides'.
+
+    Examples:
+        >>> games = {"attack": ["Ann", "Ann"], "defence": ["Bo", "Cy"]}
+        >>> EloRegressor().fit(games, [3, 2]).predict(games).round(2)
+        array([1.73, 1.49])
+    """
+
+    def predict(self, X: Any) -> Floats:
+        """The expected count, or with `Goals` two columns of them."""
+        fixtures = self._fixtures(X)
+        forecasts = self.ratings_.forecasts(fixtures)
+        one_count = _kind(self.ratings_.model) == "count"
+        return (forecasts.forecast if one_count else forecasts.expected_goals).copy()
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """D², the share of the Poisson deviance that `predict` explains. Higher is better."""
+        expected = self.predict(X)
+        counts = np.asarray(y, np.float64).reshape(expected.shape)
+        played = ~np.isnan(counts)
+        if sample_weight is not None:
+            sample_weight = np.broadcast_to(sample_weight, counts.T.shape).T
+        weights = _among(played, sample_weight)
+        return float(
+            d2_tweedie_score(counts[played], expected[played], sample_weight=weights, power=1)
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        # scikit-learn's own data for judging a score has no entities in it.
+        tags.regressor_tags.poor_score = True
+        return tags
+
+    def _model(self) -> Forecaster:
+        return Elo(outcome=Poisson()) if self.model is None else self.model
+
+    def _results(self, y: Any) -> dict[str, Any]:
+        model = self._model()
+        if _kind(model) == "count":
+            return {"score": self._target(y)}
+        if not all(isinstance(member.outcome, Goals) for member, _ in model._members()):
+            raise ValueError("EloRegressor needs a model with outcome=Poisson() or Goals()")
+        if np.shape(y)[1:] != (2,):
+            raise InputError("with Goals, y has two columns: side a's goals, then side b's")
+        return {"points": list(np.asarray(y, np.float64).T)}
+
+
+def _kind(model: Forecaster) -> str:
+    return model._program.needs.kind
+
+
+def _scores(rows: int, **results: Any) -> Floats:
+    """`y` read and checked as fitting reads it."""
+    scores = Matches(a=np.zeros(rows, int), b=np.ones(rows, int), **results).score
+    if (scores > 1).any():
+        row = int((scores > 1).argmax())
+        raise InputError(f"row {row} of y: got {scores[row]}, expected a score from 0 to 1")
+    return scores
+
+
+def _among(played: Any, sample_weight: Any) -> Any:
+    if not played.any():
+        raise InputError("no row has a result to score")
+    return None if sample_weight is None else np.asarray(sample_weight)[played]

@@ -1,0 +1,111 @@
+"""Pre-match ratings as a step of a pipeline."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from eloforge.arrays import Floats, Rows
+from eloforge.data.matches import Matches
+from eloforge.data.selection import rows_before
+from eloforge.ratings.run import Run
+from eloforge.sklearn.base import RatingEstimator
+from eloforge.sklearn.features import feature_names, pre_match_features
+
+# The names of the fitted rows' results, beside the user's columns.
+SCORE, WEIGHT = "eloforge score", "eloforge weight"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class EloTransformer(TransformerMixin, RatingEstimator):
+    """Each match's ratings, counts of matches and forecast, from before it was played.
+
+    The columns are rating_a, rating_b, rating_gap, matches_a, matches_b and forecast; with `Draws`
+    also win, draw and loss; and with `Goals`, those and goals_a and goals_b.
+
+    It needs `time`, which may be a row number, so that no row is ever given its own result. With
+    no `order` or `period`, the rows of one time are one period: many files list the final first.
+
+    Args:
+        result: The column of side a's result. Without it, `points` decide, or else `y` is it.
+        labels: The score that each value of the result means.
+
+    Examples:
+        >>> games = {"home": ["Ann", "Ann"], "away": ["Bo", "Cy"], "day": [1, 2]}
+        >>> EloTransformer(time="day").fit_transform(games, [1, 0])[1].round(2).tolist()
+        [1510.0, 1500.0, 10.0, 1.0, 0.0, 0.51]
+    """
+
+    result: str | int | None = None
+    labels: Mapping[Any, float | None] | None = None
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """Fits, and gives each row the features that the rows before it made."""
+        return _stacked(self._rate(X, y, afresh=True))
+
+    def transform(self, X: Any) -> Floats:
+        """Features from the fitted rows that are earlier than each row. It changes nothing."""
+        fixtures, last = self._fixtures(X), self.ratings_.time
+        features = _stacked(self.ratings_.model.replay(fixtures, start=self.ratings_))
+        past = 0 if last is None else rows_before(fixtures, last, "the fit", inclusive=True)
+        if past:
+            rows = fixtures._in_playing_order(np.arange(len(fixtures)))[:past]
+            features[rows] = self._as_they_were(fixtures, rows)
+        return features
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the columns that `transform` gives."""
+        check_is_fitted(self)
+        return np.array(feature_names(self.ratings_.model), object)
+
+    def _given(self) -> dict[str, Any]:
+        unordered = self.order is None and self.period is None
+        return super()._given() | ({"period": self.time} if unordered else {})
+
+    def _results(self, y: Any) -> dict[str, Any]:
+        if self.time is None:
+            raise ValueError(
+                "EloTransformer needs time=, so that it can keep a row's result out of its "
+                "features. A column of row numbers will do."
+            )
+        if self.result is not None:
+            return {"score": self._named("result", self.result), "labels": self.labels}
+        return {} if self.points is not None else {"score": self._target(y), "labels": self.labels}
+
+    def _rate(self, X: Any, y: Any, *, afresh: bool) -> Run:
+        run = super()._rate(X, y, afresh=afresh)
+        matches = run.matches
+        weight = np.ones(len(matches)) if matches._weight is None else matches._weight
+        rows = matches._in_playing_order(np.arange(len(matches)))
+        fitted = self._columns(matches, rows, self._roles["points"] or [])
+        if afresh:
+            self._fitted: list[pa.Table] = []
+        self._fitted.append(pa.table(fitted | {SCORE: matches._score, WEIGHT: weight}))
+        return run
+
+    def _as_they_were(self, fixtures: Matches, rows: Rows) -> Floats:
+        """Replays the fitted rows with these fixtures among them, each ahead of any it ties."""
+        asked = pa.table(self._columns(fixtures, rows, []) | {WEIGHT: np.ones(len(rows))})
+        both = pa.concat_tables([asked, *self._fitted], promote_options="permissive")
+        roles: dict[str, Any] = self._roles | {"score": SCORE, "weight": WEIGHT}
+        matches = Matches(both, **roles, newest_first=False)
+        return _stacked(self.ratings_.model.replay(matches))[: len(rows)]
+
+    def _columns(self, matches: Matches, rows: Rows, more: list[str]) -> dict[str, Any]:
+        """Some rows of the columns that a replay reads. Fixtures may lack a model's results."""
+        roles = [self._roles[role] or [] for role in ("a", "b", "time", "order", "period")]
+        names = [name for each in roles for name in ([each] if isinstance(each, str) else each)]
+        read = [name for name in self.ratings_.model._program.needs.columns if name in matches.data]
+        return {
+            name: matches._column(name, name, numeric=False).plain().take(rows)
+            for name in [*names, *read, *more]
+        }
+
+
+def _stacked(run: Run) -> Floats:
+    return np.column_stack(list(pre_match_features(run).values()))
