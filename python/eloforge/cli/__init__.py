@@ -23,8 +23,20 @@ REFUSALS = ValueError, TypeError, ArithmeticError, OSError, ImportError, MemoryE
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
+class _WithoutPandas:
+    """pyarrow imports pandas if it can, only to ask whether an array is a Series. No command has
+    one, and that import takes as long as reading millions of rows."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the eloforge command does without pandas", name=name)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs one command, and returns its exit status."""
+    """Runs one command, and returns its exit status. Without `argv`, the process is its own."""
+    if argv is None:
+        sys.meta_path.insert(0, _WithoutPandas)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

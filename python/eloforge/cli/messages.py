@@ -1,4 +1,4 @@
-"""Errors, warnings and notes. They go to stderr, and speak of options as the command spells them."""
+"""Errors, warnings and notes, on stderr. They speak of options as the command spells them."""
 
 import re
 import sys

@@ -78,11 +78,13 @@ def preset(name: str, **options: Any) -> Forecaster:
 
 
 def load(path: str) -> Forecaster:
+    content = Path(path).expanduser().read_bytes()
+    if content.startswith(b"ARROW1"):
+        raise UsageError(f"{path} is not a model. If it holds saved ratings, give it to --start.")
     try:
-        return Forecaster.from_json(Path(path).expanduser().read_bytes())
+        return Forecaster.from_json(content)
     except ef.InputError as error:
-        advice = "A model is what tune or sweep writes with --save. Saved ratings go to --start."
-        raise ef.InputError(f"{path}: {error}\n{advice}") from None
+        raise ef.InputError(f"{path}: {error}") from None
 
 
 def save(model: Forecaster, path: str) -> None:

@@ -27,6 +27,11 @@ def axes(ax: "Axes | None", size: tuple[float, float] = (8, 4.5)) -> "Axes":
     return ax
 
 
+def expect(source: object, kind: Any, expected: str) -> None:
+    if not isinstance(source, kind):
+        raise TypeError(f"expected {expected}, got {type(source).__name__}")
+
+
 def styles(skip: int = 0) -> Iterator[dict[str, Any]]:
     """A colour for each line and, once the colours run out, dashes too."""
     every = itertools.cycle(itertools.product(["-", "--", ":"], COLOURS[skip:]))
@@ -40,13 +45,17 @@ def label(name: object) -> str:
     return text.replace("$", r"\$")
 
 
-def legend(ax: "Axes", artists: Sequence["Artist"], *, beside: bool = False) -> None:
-    """Names the artists by their labels, `beside` the axes if the figure can make room there."""
+def legend(ax: "Axes", artists: Sequence["Artist"], place: str = "best") -> None:
+    """Names the artists by their labels. `place` is matplotlib's `loc`, "above" or "beside"."""
     if not artists:
         return
-    outside = beside and ax.figure.get_layout_engine() is not None
-    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if outside else {}
+    where: dict[str, Any] = {"loc": place}
+    if place == "above":
+        where = {"loc": "lower left", "bbox_to_anchor": (0, 0.98), "ncols": len(artists)}
+    elif place == "beside":
+        roomy = ax.figure.figure.get_layout_engine() is not None
+        where = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if roomy else {}
     # Labels are set afterwards, as a legend leaves out any that starts with an underscore.
-    drawn = ax.legend(artists, [" "] * len(artists), frameon=False, fontsize="small", **place)
+    drawn = ax.legend(artists, [" "] * len(artists), frameon=False, fontsize="small", **where)
     for text, artist in zip(drawn.get_texts(), artists, strict=True):
         text.set_text(artist.get_label())

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from eloforge.data.matches import Matches
 from eloforge.evaluation.calibration import calibration as tabulate
 from eloforge.plot.canvas import GREY, MAIN, axes, legend
 
@@ -20,6 +21,8 @@ def calibration(source: Any, *, ax: "Axes | None" = None, **options: Any) -> "Ax
         ax: Where to draw.
         **options: As for `eloforge.calibration`: bins, of, side, since, until, where and so on.
     """
+    if isinstance(source, Matches):
+        raise TypeError("expected forecasts, such as model.replay(matches), got Matches")
     if not isinstance(source, pa.Table):
         source = tabulate(source, **options)
     elif options:
@@ -39,6 +42,6 @@ def calibration(source: Any, *, ax: "Axes | None" = None, **options: Any) -> "Ax
         zorder=3,
         label=f"{n.sum():,} matches, in bins",
     )
-    legend(ax, [bins, ideal])
+    legend(ax, [bins, ideal], "upper left")
     ax.set(xlabel="Mean forecast", ylabel="Mean result")
     return ax

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from eloforge.arrays import Floats, Rows
 from eloforge.errors import suggest
-from eloforge.plot.canvas import COLOURS, GREY, axes, label, legend, styles
+from eloforge.plot.canvas import COLOURS, GREY, axes, expect, label, legend, styles
 from eloforge.ratings.ratings import Ratings
 from eloforge.ratings.run import Run
 
@@ -39,8 +39,7 @@ def history(
         names: What to call each id, as from `datasets.player_names`.
         ax: Where to draw.
     """
-    if not isinstance(source, Run | pa.Table):
-        raise TypeError(f"expected a Run or its history, got {type(source).__name__}")
+    expect(source, Run | pa.Table, "a Run or its history")
     if entities is None:
         entities = _leaders(source, _checked_top(top))
     elif isinstance(entities, str) or not isinstance(entities, Iterable):
@@ -56,6 +55,7 @@ def history(
 
 def weights(run: Run, *, ax: "Axes | None" = None) -> "Axes":
     """Each regressor's weight over time."""
+    expect(run, Run, "a Run")
     if not (regressors := list(run.ratings.weights)):
         raise ValueError("the model has no regressors, so it has no weights to draw")
     table = run.weight_history()
@@ -67,7 +67,7 @@ def weights(run: Run, *, ax: "Axes | None" = None) -> "Axes":
 
 
 def leaderboard(
-    source: "Leaderboard | Ratings | pa.Table",
+    source: "Leaderboard | Ratings | Run | pa.Table",
     *,
     top: int = 20,
     names: Mapping[Any, str] | None = None,
@@ -82,6 +82,10 @@ def leaderboard(
         names: What to call each id.
         ax: Where to draw.
     """
+    if not isinstance(source, Ratings | Run | pa.Table):
+        from eloforge.order_free.board import Leaderboard
+
+        expect(source, Leaderboard, "a Leaderboard, Ratings or a table")
     source = source.ratings if isinstance(source, Run) else source
     table = (source if isinstance(source, pa.Table) else source.table()).slice(0, _checked_top(top))
     places, rows = np.arange(len(table)), table.to_pylist()
@@ -149,7 +153,7 @@ def _over_time(
             _concise_dates(ax)
         else:
             ax.set_xlabel("Time" if "time" in table.column_names else "Match")
-    legend(ax, lines, beside=True)
+    legend(ax, lines, "beside")
     ax.margins(x=0.01)
     return ax
 

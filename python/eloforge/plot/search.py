@@ -11,7 +11,7 @@ from eloforge.errors import DivergedError, suggest
 from eloforge.metrics import Metrics
 from eloforge.model.elo import Elo
 from eloforge.model.forecaster import Forecaster
-from eloforge.plot.canvas import COLOURS, GREY, MAIN, axes, label, legend, styles
+from eloforge.plot.canvas import COLOURS, GREY, MAIN, axes, expect, label, legend, styles
 from eloforge.search.found import Sweep
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def sweep(
         reference: Another model's metrics on the same rows, or several models' by name, to mark.
         ax: Where to draw.
     """
+    expect(found, Sweep, "a Sweep")
     values = _best_first(found, by, by)
     references = reference if isinstance(reference, Mapping) else {"Reference": reference}
     marks = {
@@ -46,7 +47,7 @@ def sweep(
     shown = values[(min(ends) <= values) & (values <= max(ends))]
 
     ax = axes(ax)
-    ax.hist(shown, bins=int(np.clip(np.sqrt(len(shown)), 10, 80)), color=MAIN, alpha=0.75)
+    ax.hist(shown, bins=int(np.clip(np.sqrt(len(shown)), 10, 80)), color=MAIN, alpha=0.45)
     lines = [ax.axvline(values[0], color=MAIN, label=f"Best set: {values[0]:.4f}")]
     for (name, mark), style in zip(marks.items(), styles(skip=1), strict=False):
         lines.append(ax.axvline(mark, label=f"{label(name)}: {mark:.4f}", **style))
@@ -75,6 +76,7 @@ def pairs(
         by: The metric that picks them.
         ax: Where to draw.
     """
+    expect(found, Sweep, "a Sweep")
     x = x or next(name for name in [*found.params, by] if name != y)
     y = y or next(name for name in [*found.params, by] if name != x)
     across, up = _best_first(found, x, by), _best_first(found, y, by)
@@ -82,7 +84,7 @@ def pairs(
     ax.scatter(across[top:], up[top:], s=4, color=GREY, alpha=0.35, linewidth=0, rasterized=True)
     leaders = ax.scatter(across[:top], up[:top], s=16, color=MAIN, label=f"Best {top:,} by {by}")
     best = ax.scatter(across[0], up[0], s=140, color=COLOURS[1], marker="*", label="Best set")
-    legend(ax, [leaders, best])
+    legend(ax, [leaders, best], "above")
     ax.set(xlabel=label(x), ylabel=label(y))
     return ax
 
@@ -102,6 +104,8 @@ def k_curves(
     if matches < 2:
         raise ValueError(f"matches is {matches}, expected 2 or more")
     named = models if isinstance(models, Mapping) else {"": models}
+    for model in named.values() or [None]:
+        expect(model, Forecaster, "a model, such as found.top(50)")
     days = np.arange(matches)
     duel = Matches(a=np.zeros_like(days), b=np.ones_like(days), score=days % 2, time=days)
     scale = next(iter(named.values()))._program.scale

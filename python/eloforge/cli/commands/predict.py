@@ -50,8 +50,10 @@ def _one_match(
         raise UsageError(f"this model needs to know more of the match: add --values {example}")
     # A context that is not given, such as the surface, takes no part.
     data = {name: [values.get(name)] for name in needs.columns}
-    time = {name: [each] for name, each in inputs.times(args, ratings._calendar(), "time").items()}
-    table = _forecasts(ratings, ef.Matches(data, a=[a], b=[b], **time), directory.names)
+    times = inputs.times(args, ratings._calendar(), "time")
+    time = {name: pa.array([each]) for name, each in times.items()}
+    match = ef.Matches(data, a=pa.array([a]), b=pa.array([b]), **time)
+    table = _forecasts(ratings, match, directory.names)
     return table, _in_words(table.to_pylist()[0], needs.kind)
 
 
@@ -69,7 +71,7 @@ def _fixtures(
     unplayed = np.isnan(as_written.score)
     if not unplayed.any():
         raise ef.InputError(f"{', '.join(args.files)} has no match that is still to be played")
-    return _forecasts(ratings, fixtures, names).filter(unplayed), []
+    return _forecasts(ratings, fixtures, names, unplayed), []
 
 
 def _ids(fixtures: ef.Matches, directory: Directory) -> tuple[dict[Any, Any], dict[Any, str]]:
@@ -86,9 +88,22 @@ def _ids(fixtures: ef.Matches, directory: Directory) -> tuple[dict[Any, Any], di
     return ids, {entity: directory.names.get(entity, str(name)) for name, entity in ids.items()}
 
 
-def _forecasts(ratings: ef.Ratings, fixtures: ef.Matches, names: dict[Any, str]) -> pa.Table:
+def _forecasts(
+    ratings: ef.Ratings, fixtures: ef.Matches, names: dict[Any, str], kept: Any = (True,)
+) -> pa.Table:
+    now, ticks_per_day = ratings._now()
+    if fixtures._time is not None and fixtures._calendar and ratings.time is not None:
+        if fixtures._calendar.ticks_per_day != ticks_per_day:
+            kind = "numbers" if ticks_per_day == 1 else "dates"
+            raise ef.InputError(f"--time: expected {kind}, like the last rated: {ratings.time}")
+        if np.any(fixtures._in_input_order(fixtures._time < now) & kept):
+            message = (
+                f"the ratings run to {ratings.time}: forecasts of earlier matches have hindsight"
+            )
+            warnings.warn(message, stacklevel=1)
     shown = {entity: names[entity] for entity in fixtures.entities.to_pylist()}
-    return by_name(ratings.forecasts(fixtures).table().drop_columns("score"), shown)
+    table = ratings.forecasts(fixtures).table().filter(np.asarray(kept))
+    return by_name(table.drop_columns("score"), shown)
 
 
 def _read_by(request: Known) -> list[str]:
