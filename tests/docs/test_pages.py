@@ -8,6 +8,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import eloforge
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -57,3 +58,8 @@ def test_a_broken_block_fails_its_page(tmp_path, block, error):
     page.write_text(f"# A page\n\n```text\nfine\n```\n\n{block}\n")
     with pytest.raises(error):
         run_page(page)
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^::: eloforge\.(\w+)$", page, re.M)) == {*eloforge.__all__, "sklearn"}
