@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any, overload
 
 import numpy as np
+import pyarrow as pa
 
 from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
@@ -27,6 +28,7 @@ from eloforge.search.history import History, history_of
 from eloforge.search.sweep import Options
 from eloforge.search.tune import Search
 from eloforge.search.tune_descent import Stopping
+from eloforge.search.tune_history import history_to_fit
 from eloforge.search.tune_space import Space, Wanted
 from eloforge.search.tune_weights import fit_weights
 from eloforge.stream.scan import Scan
@@ -90,9 +92,8 @@ def backtest(  # type: ignore[misc]
         [240, 240, 240]
     """
     search = Search(by, Stopping(tolerance, max_passes), seed, Options.of(threads=threads))
-    fit, whole = _fitter(model, params, search), history_of(matches, until=until)
-    if isinstance(matches, Scan):
-        matches.check_rereadable("backtest")
+    fit = _fitter(model, params, search)
+    whole = history_to_fit(matches, Scope(until=until), "backtest")
     timeline = Timeline(whole, model._program.needs)
     planned = timeline.folds(folds, Scope(since, until), tune_since, lookback)
     kept = np.full((len(matches) if isinstance(matches, Matches) else 0, width_of(model)), np.nan)
@@ -108,7 +109,7 @@ def backtest(  # type: ignore[misc]
                 write(_table(model, piece, rows, recorded, fold=len(played)))
 
         for fold in planned:
-            past = history_of(matches, since=fold.tune_since, until=fold.since, where=where)
+            past = history_to_fit(matches, Scope(fold.tune_since, fold.since, where), "backtest")
             try:
                 fitted = fit(past)
                 played.append(Played(fold, fitted, _play(fitted.model, matches, fold, where, keep)))
@@ -167,7 +168,9 @@ def _play(
     return tally
 
 
-def _table(model: Forecaster, matches: Matches, rows: slice, recorded: Floats, fold: int) -> Any:
+def _table(
+    model: Forecaster, matches: Matches, rows: slice, recorded: Floats, fold: int
+) -> pa.Table:
     padded = np.pad(recorded, [(0, len(matches) - len(recorded)), (0, 0)])
     taken = matches._in_playing_order(np.arange(len(matches)))[rows]
     table = Forecasts(model, matches, padded).table().take(taken)

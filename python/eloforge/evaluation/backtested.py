@@ -15,7 +15,7 @@ from eloforge.display import Shown
 from eloforge.evaluation.folds import Fold
 from eloforge.metrics import Metrics, Tally
 from eloforge.model.forecaster import Forecaster
-from eloforge.ratings.forecasts import Forecasts
+from eloforge.ratings.forecasts import Forecasts, forecast_columns
 
 
 class Fit(NamedTuple):
@@ -101,8 +101,12 @@ class Backtest(FoldResults, Forecasts):
         return Tally.of(self._tally.kind, self._recorded, self.matches._score, window).metrics()
 
     def table(self) -> pa.Table:
-        """A row for each match: its sides, time and score, its forecast and its fold."""
-        return super().table().append_column("fold", pa.array(self.fold, mask=self.fold < 0))
+        """A row for each match: its sides, time and score, and its forecast and fold or nulls."""
+        table = self.matches.table()
+        columns = forecast_columns(self.matches._in_input_order(self._recorded))
+        for name, values in (columns | {"fold": self.fold}).items():
+            table = table.append_column(name, pa.array(values, mask=self.fold < 0))
+        return table
 
     def scorelines(self, most: int = 10) -> Floats:
         """The chance of each score up to `most`, by the model of the row's own fold."""

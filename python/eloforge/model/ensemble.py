@@ -35,7 +35,7 @@ class Ensemble(Forecaster):
         if not given or not all(isinstance(member, Forecaster) for member in given):
             raise ValueError("an Ensemble needs a list of one or more models")
         shares = [1.0] * len(given) if weights is None else [float(each) for each in weights]
-        total = math.fsum(shares)
+        total = math.fsum(map(abs, shares))
         if len(shares) != len(given) or min(shares) < 0 or not 0 < total < math.inf:
             raise ValueError(f"weights must be {len(given)} finite numbers of 0 or more, not all 0")
         # Weights that add up already are left alone, so that saving and loading changes no bit.

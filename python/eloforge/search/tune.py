@@ -12,14 +12,16 @@ import pyarrow as pa
 from eloforge.arrays import Floats
 from eloforge.data.batch import Kind
 from eloforge.data.matches import Matches
+from eloforge.data.scope import Scope
 from eloforge.display import Shown
 from eloforge.errors import DivergedError, InputError, some, suggest
 from eloforge.metrics import Metrics, Tally
 from eloforge.model.elo import Elo
 from eloforge.progress import Progress, Silent
-from eloforge.search.history import History, history_of
+from eloforge.search.history import History
 from eloforge.search.sweep import Options, score_sets
 from eloforge.search.tune_descent import Descent, Stopping
+from eloforge.search.tune_history import history_to_fit
 from eloforge.search.tune_space import Range, Space, Wanted
 from eloforge.stream.scan import Scan
 
@@ -112,9 +114,7 @@ def tune(
     """
     search = Search(by, Stopping(tolerance, max_passes), seed, Options.of(threads=threads))
     space = Space(model, params)
-    history = history_of(matches, since=since, until=until, where=where)
-    if isinstance(matches, Scan):
-        matches.check_rereadable("tune")
+    history = history_to_fit(matches, Scope(since, until, where), "tune")
     with Progress("tune", None, " passes") as progress:
         tuned = search.fit(model, space, history, progress)
     if not tuned.converged:
@@ -145,6 +145,7 @@ class Search(NamedTuple):
         if descent.best.loss == math.inf:
             descent.consider(space.calmer(DRAWS, self.seed))
             ended = descent.run()
+        descent.restore(space.start)
         best, names = descent.best, np.array([*space.bounds])
         if best.loss == math.inf:
             raise DivergedError(
@@ -158,7 +159,7 @@ class Search(NamedTuple):
             params=found,
             bounds=space.bounds,
             on_bound=[name for name, value in found.items() if value in space.bounds[name]],
-            no_effect=names[(best.gradient == 0) & (best.curvature == 0)].tolist(),
+            no_effect=names[best.flat()].tolist(),
             unconverged=unconverged,
             converged=ended and not unconverged,
             passes=descent.passes,

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from eloforge.arrays import Floats
+from eloforge.arrays import Bools, Floats
 
 # Takes a row for each point, and gives infinity where the model diverges.
 Losses: TypeAlias = Callable[[Floats], Floats]
@@ -22,6 +22,9 @@ LONGEST_FIRST_MOVE = 0.25
 # The axes are scaled afresh once a curvature is this many times what they were scaled for.
 STALE = 30
 SETTLING_STEPS = 8
+# A narrow valley can hold this many times the gain that its axes promise one by one.
+VALLEY = 100
+HOPS = np.outer([-1, 1], np.geomspace(1e-3, 0.3, 6)).reshape(-1)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,11 @@ class Local(NamedTuple):
         """Stretches each axis so that a step down the gradient is Newton's, or a shorter one."""
         least = np.maximum(abs(self.slope()) / LONGEST_FIRST_MOVE, LEAST_CURVATURE)
         return np.sqrt(np.maximum(abs(self.curvature), least))
+
+    def flat(self) -> Bools:
+        """The axes on which the loss does not depend here."""
+        flat: Bools = (self.gradient == 0) & (self.curvature == 0)
+        return flat
 
     def gains(self) -> Floats:
         """What that step promises along each axis alone, if it stays in the cube."""
@@ -109,15 +117,25 @@ class Descent:
             self._measure(self.best.point)
             while self.best.loss < math.inf:
                 before = self.best.loss
-                if self.best.gains().any():
+                if not self._is_level():
                     self._descend()
-                if before - self.best.loss <= self._least_gain():
+                if before - self.best.loss <= self._least_gain() and not self._leave_saddle():
                     return True
         return False
+
+    def restore(self, start: Floats) -> None:
+        """Takes the flat axes back to `start`, if that costs nothing."""
+        point = np.where(self.best.flat(), start, self.best.point)
+        if (point != self.best.point).any():
+            with suppress(_OutOfPassesError):
+                self._measure(point)
 
     def unsettled(self) -> list[int]:
         """The axes along which the loss still falls by more than the tolerance."""
         return np.flatnonzero(~(self.best.gains() <= self._least_gain())).tolist()
+
+    def _is_level(self) -> bool:
+        return bool(self.best.gains().sum() <= self._least_gain() / VALLEY)
 
     def _least_gain(self) -> float:
         return self._stopping.tolerance * max(1, abs(self.best.loss))
@@ -133,6 +151,20 @@ class Descent:
         if here.loss <= self.best.loss:
             self.best = here
         return here
+
+    def _leave_saddle(self) -> bool:
+        """Hops along each axis that curves down, and says whether that led lower.
+
+        A standard deviation counts by its square, so at 0 it has no gradient, whatever is best.
+        """
+        axes = np.eye(len(self.best.point))[self.best.curvature < 0]
+        if not len(axes):
+            return False
+        points = np.unique((self.best.point + np.kron(HOPS[:, None], axes)).clip(0, 1), axis=0)
+        found = self._pass(points)
+        if lower := bool(found.min() < self.best.loss - self._least_gain()):
+            self._measure(points[found.argmin()])
+        return lower
 
     def _descend(self) -> None:
         from scipy.optimize import Bounds, OptimizeResult, minimize
@@ -151,10 +183,10 @@ class Descent:
                 return ceiling, np.zeros_like(scaled)
             return here.loss, here.gradient / scale
 
-        def stop_if_stale(intermediate_result: OptimizeResult) -> None:
+        def stop_if_level_or_stale(intermediate_result: OptimizeResult) -> None:
             trail.append(intermediate_result.fun)
             drift = abs(np.log(self.best.scale() / scale))[self.best.slope() != 0].max(initial=0)
-            if len(trail) > SETTLING_STEPS and 2 * drift > math.log(STALE):
+            if self._is_level() or (len(trail) > SETTLING_STEPS and 2 * drift > math.log(STALE)):
                 raise StopIteration
 
         minimize(
@@ -163,6 +195,6 @@ class Descent:
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(0 * scale, scale),
-            callback=stop_if_stale,
+            callback=stop_if_level_or_stale,
             options={"maxcor": 100, "ftol": self._stopping.tolerance / 10, "gtol": 0},
         )

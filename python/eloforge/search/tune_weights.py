@@ -10,14 +10,16 @@ from eloforge import limits
 from eloforge.arrays import Floats
 from eloforge.data.batch import Window
 from eloforge.data.matches import Matches
+from eloforge.data.scope import Scope
 from eloforge.evaluation.recording import is_scored, record
 from eloforge.metrics import Tally, check_scored
 from eloforge.model.ensemble import Ensemble
 from eloforge.model.forecaster import Forecaster
 from eloforge.ratings.forecasts import DRAW
-from eloforge.search.history import History, history_of
+from eloforge.search.history import History
 from eloforge.search.tune import check_metric
 from eloforge.search.tune_descent import Descent, Stopping
+from eloforge.search.tune_history import history_to_fit
 from eloforge.stream.scan import Scan
 
 MOST_MODELS = 200
@@ -53,9 +55,7 @@ def blend(
     """
     if isinstance(models, Forecaster):
         models = [member for member, _ in models._members()]
-    history = history_of(matches, since=since, until=until, where=where)
-    if isinstance(matches, Scan):
-        matches.check_rereadable("blend")
+    history = history_to_fit(matches, Scope(since, until, where), "blend")
     ensemble, converged = fit_weights(list(models), history, by, Stopping(tolerance=1e-9))
     if not converged:
         warnings.warn("the weights did not converge: blend fewer models", stacklevel=2)
