@@ -20,6 +20,7 @@ PLAYING_ORDER = ("tourney_date", "tourney_id", "round_order", "match_num")
 UNRANKED = 2000
 """The rank of a player who has none: about the end of the list."""
 USUAL_AGE = 25.0
+YOUTH_FROM, YOUTH_YEARS, YOUNGEST = 18, 4, 15
 
 _NOT_TOWN = r"\b(ch|q|masters|indoor|outdoor|wct)\b|\d+k?|[^a-z]"
 _ENTRIES = {"qualifier": "Q", "wildcard": "WC", "lucky_loser": "LL"}
@@ -95,11 +96,13 @@ def _flag(condition: pl.Expr) -> pl.Expr:
 def _before_match(side: str, opponent: str) -> list[pl.Expr]:
     rank, age = pl.col(f"{side}_rank"), pl.col(f"{side}_age")
     entry = pl.col(f"{side}_entry").str.to_uppercase()
+    # Birth dates are missing for those who never came to much, which nobody knew at the time.
+    # Taking the opponent's age keeps that out of the difference.
+    filled_age = pl.coalesce(age, pl.col(f"{opponent}_age"), USUAL_AGE)
     columns = {
         "log_rank": pl.when(rank >= 1).then(rank).otherwise(UNRANKED).log(),
-        # Birth dates are missing for those who never came to much, which nobody knew at the
-        # time. Taking the opponent's age keeps that out of the difference.
-        "age": pl.coalesce(age, pl.col(f"{opponent}_age"), USUAL_AGE),
+        "age": filled_age,
+        "youth": ((YOUTH_FROM - filled_age.clip(YOUNGEST)) / YOUTH_YEARS).exp(),
         "listed_age": age,
         **{name: _flag(entry == code) for name, code in _ENTRIES.items()},
     }
