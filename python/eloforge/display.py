@@ -74,7 +74,11 @@ def _cells(table: pa.Table, most: int | None) -> list[list[str]]:
     """Each column as text, with its name first."""
     columns = []
     for name, column in zip(table.column_names, table.slice(0, most).columns, strict=True):
-        values = column.to_pylist()
+        try:
+            values = column.to_pylist()
+        except OverflowError:
+            # Python's dates end with the year 9999.
+            values = column.cast(pa.string()).to_pylist()
         spec = _float_format(values) if pa.types.is_floating(column.type) else "g"
         columns.append([without_controls(name), *(_cell(value, spec) for value in values)])
     return columns

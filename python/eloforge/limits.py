@@ -1,6 +1,9 @@
 """The sizes past which input is refused. Each is far above what real use needs."""
 
+import os
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from eloforge.errors import InputError
 
@@ -12,6 +15,7 @@ PARAMETER_VALUES = 200_000_000
 MEMBERS = 10_000
 THREADS = 1_024
 SWEEP_MEMORY = 2 << 30
+_ALWAYS_FITS = 1 << 20
 
 
 def check(count: int, limit: int, what: str, advice: str = "") -> None:
@@ -19,11 +23,37 @@ def check(count: int, limit: int, what: str, advice: str = "") -> None:
         raise InputError(f"{count:,} {what} are more than the limit of {limit:,}. {advice}".strip())
 
 
+def check_room(numbers: int, what: str) -> None:
+    """Linux grants more memory than it has, and kills the process that comes to use it."""
+    if (needed := 8 * numbers) > _ALWAYS_FITS and needed > (room := _machine_memory()):
+        raise MemoryError(
+            f"{what} need {needed / 1e9:,.1f} GB or more, and this machine has {room / 1e9:,.1f}"
+        )
+
+
 def sweep_memory() -> int:
-    """A sweep's budget in bytes. Under `ulimit -v`, most of the room goes to other things."""
+    """A sweep's budget in bytes. A growing array reserves up to twice what it holds, and the
+    matches need room too."""
+    return max(1, min(SWEEP_MEMORY, _machine_memory() // 4, _address_space_left() // 4))
+
+
+def _machine_memory() -> int:
+    """Or the container's, if that is less."""
     if sys.platform == "win32":
-        return SWEEP_MEMORY
+        return sys.maxsize
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return memory
+
+
+def _address_space_left() -> int:
+    """Under `ulimit -v`, which only Linux enforces."""
+    if sys.platform != "linux":
+        return sys.maxsize
     import resource
 
     allowed, _ = resource.getrlimit(resource.RLIMIT_AS)
-    return SWEEP_MEMORY if allowed == resource.RLIM_INFINITY else min(SWEEP_MEMORY, allowed // 8)
+    if allowed == resource.RLIM_INFINITY:
+        return sys.maxsize
+    return allowed - int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()

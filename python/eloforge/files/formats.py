@@ -14,6 +14,7 @@ import pyarrow as pa
 from eloforge.data.source import quote
 from eloforge.errors import InputError, some, suggest
 from eloforge.files.delimited import DelimitedSheet
+from eloforge.files.forking import use_polars
 from eloforge.files.options import Layout
 from eloforge.files.paths import File
 from eloforge.files.sheet import HEADER_ROWS, Hints, Sheet, find_header, reading, spellings
@@ -21,6 +22,7 @@ from eloforge.files.sheet import HEADER_ROWS, Hints, Sheet, find_header, reading
 
 def open_sheet(path: Path, wanted: Sequence[str], layout: Layout) -> Sheet:
     """The table in a file, which must have the wanted columns."""
+    use_polars()
     file = File.at(path)
     sheet: Sheet
     match file.extension:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from eloforge.data.source import Source
 from eloforge.files.cells import Cells, Habits
 from eloforge.files.columns import convert
+from eloforge.files.forking import use_polars
 from eloforge.files.names import warn_of_lookalikes
 from eloforge.files.numbers import parse_numbers
 from eloforge.files.options import COLUMN_ROLES, SIDES, Layout, Roles, columns_of
@@ -49,11 +50,16 @@ class FileSource(Source):
         return len(self.stack)
 
     def __getstate__(self) -> dict[str, Any]:
+        use_polars()
         return self.__dict__ | {"_cells": {}, "_typed": {}}
 
     @property
     def names(self) -> list[str]:
         return self.stack.names
+
+    @property
+    def files(self) -> list[str]:
+        return self.stack.files
 
     def resolve(self, name: str) -> str:
         return self.stack.resolve(name)
@@ -108,6 +114,7 @@ class FileSource(Source):
         return {name: kinds[role] for name, role in self._roles.items() if role in kinds}
 
     def _cells_of(self, name: str) -> Cells:
+        use_polars()
         if name not in self._cells:
             self.stack.load([name])
             habits = self._habits.setdefault(name, Habits())

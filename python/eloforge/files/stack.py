@@ -25,6 +25,10 @@ class Stack(Source):
     def names(self) -> list[str]:
         return self._names
 
+    @property
+    def files(self) -> list[str]:
+        return [sheet.file.name for sheet in self._sheets]
+
     def resolve(self, name: str) -> str:
         found = spellings(name, self._names) if isinstance(name, str) else []
         return self._names[found[0]] if len(found) == 1 else super().resolve(name)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, overload
 
+from eloforge import limits
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.errors import InputError
@@ -120,6 +121,11 @@ class Forecaster(ABC):
         if not isinstance(matches, Scan):
             raise TypeError(f"expected eloforge.Matches or a scan, got {type(matches).__name__}")
         return replay(ratings, matches, scope, forecasts_to)
+
+    def _check_room(self, entities: int) -> None:
+        members = sum(map(len, self._program.shares))
+        what = f"the ratings of {entities:,} entities by {members:,} models"
+        limits.check_room(entities * members, what)
 
     def _resumed(self, start: "Ratings | None") -> "Ratings":
         from eloforge.ratings.ratings import Ratings

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -10,10 +11,18 @@ from eloforge.ratings.replacing import FilePath, replacing
 
 
 @contextmanager
-def forecast_file(path: FilePath) -> Iterator[Callable[[pa.Table], None]]:
-    """Gives a function that adds rows. The file appears when the block ends without an error."""
+def forecast_file(path: FilePath, source: object = None) -> Iterator[Callable[[pa.Table], None]]:
+    """Gives a function that adds rows. The file appears when the block ends without an error.
+
+    It never takes the place of one of the files of `source`, a scan or some matches' data.
+    """
     import pyarrow.parquet as pq
 
+    if Path(path).suffix.lower() not in ("", ".parquet", ".pq"):
+        raise ValueError(f"forecasts_to writes Parquet, so {path} should end in .parquet")
+    target = Path(path).expanduser().resolve()
+    if any(Path(each).resolve() == target for each in getattr(source, "files", ())):
+        raise InputError(f"forecasts_to would replace {path}, which holds the matches")
     with ExitStack() as stack:
         file, writer = stack.enter_context(replacing(path)), None
 

@@ -1,30 +1,31 @@
 """Ratings at one moment: look them up, forecast from them, and keep them up to date."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from eloforge import _core
-from eloforge.arrays import Floats
+from eloforge.arrays import Floats, Rows
 from eloforge.data.column import label_name
 from eloforge.data.matches import Matches
 from eloforge.data.selection import batch_of, explained
 from eloforge.data.sides import as_given
 from eloforge.data.times import Calendar
 from eloforge.display import Shown
-from eloforge.errors import suggest
+from eloforge.errors import DivergedError, suggest
 from eloforge.model.forecaster import Forecaster
-from eloforge.progress import Progress
 from eloforge.ratings import one_match, standings
 from eloforge.ratings.forecasts import Forecasts
 from eloforge.ratings.replacing import FilePath
 
 if TYPE_CHECKING:
     from eloforge.ratings.run import Run
+
+Found = TypeVar("Found")
 
 
 class Types(NamedTuple):
@@ -85,14 +86,14 @@ class Ratings(_core.Engine, Shown):
     def weights(self) -> dict[str, float]:
         """Each regressor's weight, in points."""
         names = self._model._program.regressors
-        weights = self._inspect(None, self._context(None), ("weights", len(names))) or []
+        weights = _worded(self._inspect, None, self._context(None), ("weights", len(names))) or []
         return {name: self._points(weight) for name, weight in zip(names, weights, strict=True)}
 
     def __getitem__(self, entity: Any) -> float:
         columns = self._model._program.skills
         skills = zip(columns, self._skills_of(entity, None), strict=True)
         offset = sum(value for column, value in skills if not column.pace)
-        return self._model._program.initial + self._points(offset)
+        return float(self._model._program.initial + self._points(offset))
 
     def __contains__(self, entity: Any) -> bool:
         try:
@@ -105,7 +106,8 @@ class Ratings(_core.Engine, Shown):
         return True
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.table()["entity"].to_pylist())
+        entities: list[Any] = self.table()["entity"].to_pylist()
+        return iter(entities)
 
     def __len__(self) -> int:
         return len(self.table())
@@ -146,15 +148,14 @@ class Ratings(_core.Engine, Shown):
             context: Adds the skills for these values, as in `{"surface": "Clay"}`.
         """
         program, calendar = self._model._program, self._calendar()
-        want = "skills", len(program.skills)
-        ids, played, last, skills, now = self._standings(self._context(context), want)
+        ids, played, last, skills, now = self._everyone(context)
         kept = played >= (1 if min_matches is None else min_matches)
         if min_matches is None and program.seeded is not None:
             kept[: len(program.seeded)] = True
         if active_since is not None:
-            if math.isnan(now):
+            if math.isnan(now) and played.any():
                 raise ValueError("active_since needs matches with time=")
-            kept &= last >= calendar.ticks(active_since, "active_since")
+            kept &= played.any() and last >= calendar.ticks(active_since, "active_since")
         columns = {
             "entity": as_given(ids, self._types.ids),
             **standings.rating_columns(program, skills, scale, initial),
@@ -182,16 +183,25 @@ class Ratings(_core.Engine, Shown):
         It is all or nothing: after an error or Ctrl-C the ratings are as they were. Matches from
         before the last rated time are refused.
         """
+        from eloforge.ratings.past import Past
         from eloforge.ratings.run import Run
 
         program = self._model._program
         batch = batch_of(matches, program.needs)
         recorded = np.zeros((batch.rows, program.width))
-        with explained(matches), Progress("update", None) as progress:
-            want = "forecasts", program.width
-            before, after = self._update(batch, want, recorded.reshape(-1), progress)
-        self._types = self._types.after(matches)
-        return Run(matches, recorded, Past(self, before), Past(self, after))
+        table, want = recorded.reshape(-1), ("forecasts", program.width)
+        self._check_room(matches)
+        types = self._types.after(matches)
+        before, after = Past(self), Past(self, types)
+        run = Run(matches, recorded, before, after)
+        # The engine's call is the last, so that no work is left for Ctrl-C to cut short.
+        try:
+            before.snapshot, after.snapshot = self._update(batch, want, table)
+        except (_core.Late, _core.Diverged):
+            with explained(matches):
+                raise
+        self._types = types
+        return run
 
     def copy(self) -> "Ratings":
         """Ratings that can be updated without changing these."""
@@ -218,6 +228,11 @@ class Ratings(_core.Engine, Shown):
         """`update_one` and `predict_one`, for all that the engine does not take straight."""
         return one_match.rate(self, a, b, score, time, values or {})
 
+    def _check_room(self, matches: Matches) -> None:
+        # One model's ratings are smaller than the matches, and counting ids takes a copy of them.
+        if len(self._model._members()) > 1:
+            self._model._check_room(len(matches._sides.ids()))
+
     def _points(self, natural: Any) -> Any:
         return natural / (math.log(10) / self._model._program.scale)
 
@@ -234,10 +249,16 @@ class Ratings(_core.Engine, Shown):
                 raise ValueError(f"no skill has the context {name!r}. {suggest(name, known)}")
         return [label_name(given.get(name)) for name in program.needs.labels]
 
+    def _everyone(
+        self, context: Mapping[str, Any] | None
+    ) -> tuple[pa.Array, Rows, Floats, Floats, float]:
+        want = "skills", len(self._model._program.skills)
+        return _worded(self._standings, self._context(context), want)
+
     def _skills_of(self, entity: Any, context: Mapping[str, Any] | None) -> list[float]:
         key = one_match.plain_id(entity)
         want = "skills", len(self._model._program.skills)
-        skills = None if key is None else self._inspect(key, self._context(context), want)
+        skills = None if key is None else _worded(self._inspect, key, self._context(context), want)
         if skills is None:
             raise KeyError(entity)
         return skills[::2]
@@ -250,23 +271,11 @@ class Ratings(_core.Engine, Shown):
         return f"Ratings of {len(table):,} entities{weights}", table
 
 
-class Past:
-    """Ratings as they were at one update. They are rebuilt only if someone asks for them."""
-
-    def __init__(self, ratings: Ratings, snapshot: _core.Snapshot | None = None) -> None:
-        self.model, self._types = ratings.model, ratings._types
-        self._held = ratings, snapshot
-
-    def ratings(self) -> Ratings:
-        """A copy for the caller to keep."""
-        ratings, snapshot = self._held
-        if snapshot is not None:
-            ratings = Ratings(ratings._open(snapshot), self.model, self._types)
-            self._held = ratings, None
-        return ratings.copy()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Past, (self.ratings(),)
+def _worded(look_up: Callable[..., Found], *arguments: Any) -> Found:
+    try:
+        return look_up(*arguments)
+    except _core.Diverged as error:
+        raise DivergedError(f"these ratings have diverged. Lower {error.args[1]}.") from None
 
 
 def restore(model: Forecaster, state: dict[str, Any], types: Types) -> Ratings:

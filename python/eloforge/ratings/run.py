@@ -17,7 +17,8 @@ from eloforge.metrics import Metrics, Tally, census
 from eloforge.progress import Progress
 from eloforge.ratings.forecast_file import forecast_file
 from eloforge.ratings.forecasts import Forecasts
-from eloforge.ratings.ratings import Past, Ratings
+from eloforge.ratings.past import Past
+from eloforge.ratings.ratings import Ratings
 from eloforge.ratings.replacing import FilePath
 from eloforge.ratings.trace import Trace, when
 
@@ -46,7 +47,7 @@ class Run(Forecasts):
         # A mask is copied, so that the run does not change with it.
         run._scope = scope._replace(where=copy.deepcopy(scope.where))
         if forecasts_to is not None:
-            with forecast_file(forecasts_to) as write:
+            with forecast_file(forecasts_to, matches.data) as write:
                 write(Forecasts.table(run))
         return run
 
@@ -93,7 +94,7 @@ class Run(Forecasts):
         return self._trace.peaks(min_matches)
 
     def weight_history(self) -> pa.Table:
-        """Each regressor's weight after each row, in playing order: row, time, regressor, weight."""
+        """The weights after each row, in playing order: row, time, regressor and weight."""
         start, names = self._before.ratings(), self.model._program.regressors
         weights, _ = _replay(start, self.matches, "weights", len(names))
         rows, regressors = np.indices(weights.shape, np.int32).reshape(2, -1)
@@ -142,6 +143,7 @@ def _replay(
     batch = batch_of(matches, program.needs, stop=stop)
     rows = matches._sides.seats() if what == "ratings" else batch.rows
     recorded = np.zeros((rows, width))
+    start._check_room(matches)
     engine = _core.Engine(start._frozen())
     with explained(matches), Progress("replay", batch.rows * len(start.model._members())) as bar:
         engine._rate(batch, (what, width), recorded.reshape(-1), bar)

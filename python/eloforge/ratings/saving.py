@@ -12,6 +12,7 @@ Every version keeps that seal, which is found and checked before Arrow parses an
 import hashlib
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ import pyarrow as pa
 
 from eloforge.data.column import is_text
 from eloforge.data.times import Calendar
-from eloforge.errors import InputError
+from eloforge.errors import DivergedError, InputError
 from eloforge.model.forecaster import Forecaster
 from eloforge.ratings.one_match import plain_id
 from eloforge.ratings.ratings import Ratings, Types, restore
@@ -55,7 +56,7 @@ def load(path: FilePath) -> Ratings:
     with Path(path).expanduser().open("rb") as file:
         if file.read(len(_MAGIC)) != _MAGIC:
             raise InputError(f"{path} is not a file of saved ratings")
-    content = Path(path).expanduser().read_bytes()
+        content = _MAGIC + file.read()
     if (seal := _SEAL.search(content)) is None:
         raise InputError(f"{path} is not a file of saved ratings, or is cut short or altered")
     if (version := int(seal[1])) > FORMAT:
@@ -84,9 +85,9 @@ def file_of(columns: Mapping[str, Any]) -> memoryview:
 
 def columns_of(content: bytes) -> dict[str, pa.Array]:
     table = pa.ipc.open_file(content).read_all()
+    if len(table) != 1 or not all(map(_is_plain_list, table.schema.types)):
+        raise ValueError("expected one row of lists of numbers or of text")
     table.validate(full=True)
-    if len(table) != 1 or not all(map(pa.types.is_large_list, table.schema.types)):
-        raise ValueError("expected one row of lists")
     columns = {name: table[name][0].values for name in table.column_names}
     if any(values is None or values.null_count for values in columns.values()):
         raise ValueError("it holds a null")
@@ -110,6 +111,12 @@ def _digest(content: bytes | bytearray, seal: re.Match[bytes]) -> tuple[bytes, t
     for part in view[:first], view[first + size : last], view[last + size :]:
         digest.update(part)
     return digest.hexdigest().encode(), (first, last)
+
+
+def _is_plain_list(kind: pa.DataType) -> bool:
+    if not pa.types.is_large_list(kind):
+        return False
+    return pa.types.is_primitive(kind.value_type) or is_text(kind.value_type)
 
 
 def _as_one_list(values: Any) -> pa.Array:
@@ -138,7 +145,20 @@ def _ratings_of(columns: dict[str, pa.Array]) -> Ratings:
         ids, names = columns.pop("names.ids").to_pylist(), columns.pop("names.names").to_pylist()
         types = types._replace(names=dict(zip(ids, names, strict=True)))
     state = {name.removeprefix("state."): _for_engine(name, each) for name, each in columns.items()}
-    return restore(model, state, types)
+    ratings = restore(model, state, types)
+    _check_sense(ratings)
+    return ratings
+
+
+def _check_sense(ratings: Ratings) -> None:
+    """Refuses what no history could have led to."""
+    with suppress(DivergedError):
+        _, _, last_played, skills, now = ratings._everyone(None)
+        if (skills[1::2] < 0).any():
+            raise ValueError("a variance is negative")
+        if np.isinf(times := np.append(last_played, now)).any():
+            raise ValueError("a time is infinite")
+        ratings._calendar().to_arrow(times)
 
 
 def _type_of(values: pa.Array, *kinds: Any) -> pa.DataType:

@@ -23,7 +23,7 @@ def rating_columns(
     rated = [index for index, skill in enumerate(program.skills) if not skill.pace]
     paced = [index for index, skill in enumerate(program.skills) if skill.pace]
     offset = sum(means[index] for index in rated) / per_point
-    columns = {"rating": initial + offset}
+    columns: dict[str, Any] = {"rating": initial + offset}
     if any(program.skills[index].uncertain for index in rated):
         columns["sd"] = np.sqrt(sum(variances[index] for index in rated)) / per_point
     if paced:

@@ -24,7 +24,7 @@ from eloforge.model.elo import Elo
 from eloforge.model.program import compile_sets
 from eloforge.progress import Progress, Silent
 from eloforge.search.history import History, InMemory, Piece, Streamed
-from eloforge.search.sweep import Options, count_of, score_sets, slice_of
+from eloforge.search.sweep import Options, check_same_rows, count_of, score_sets, slice_of
 
 # Shards hold whole blocks of lanes at every SIMD level, so a set has the neighbours it has locally.
 SHARD_STEP = 64
@@ -59,6 +59,7 @@ def score_on(
         with Progress("sweep", count_of(sets), " sets") as progress:
             for future in futures:
                 tallies.append(future.result())
+                check_same_rows(tallies[0].census, tallies[-1].census)
                 progress.finish_stage(len(tallies[-1].totals))
     finally:
         for future in futures[len(tallies) :]:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -74,7 +74,7 @@ class Streamed:
     def pieces(self, needs: Needs) -> Generator[Piece, None, None]:
         reading = Pass(self.scan, needs, self.scope)
         with closing(ahead(self._pieces(reading, needs))) as pieces:
-            yield from filter(None, pieces)
+            yield from (each for each in pieces if isinstance(each, Piece))
         if not self.seen_whole:
             reading.finish()
         self.seen_whole = True
@@ -85,7 +85,7 @@ class Streamed:
     def work(self, sets: int) -> None:
         return None
 
-    def _pieces(self, reading: Pass, needs: Needs) -> Iterator[Piece | Literal[False]]:
+    def _pieces(self, reading: Pass, needs: Needs) -> Iterator[Piece | bool]:
         for matches in reading:
             window = matches.window(self.scope)
             yield Piece(matches, batch_of(matches, needs, stop=window.stop), window, last=False)

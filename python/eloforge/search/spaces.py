@@ -1,14 +1,19 @@
 """Tables of parameter sets to sweep."""
 
 import math
-from collections.abc import Iterable, Mapping, Sized
-from typing import Literal
+from collections.abc import Iterable, Mapping, Set, Sized, ValuesView
+from itertools import islice
+from numbers import Integral
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from eloforge import limits
 from eloforge.arrays import Floats
+from eloforge.data import results
+from eloforge.data.column import Column
+from eloforge.data.source import as_source
 
 
 def sample(
@@ -34,17 +39,13 @@ def sample(
     """
     if method not in ("uniform", "log-uniform", "sobol"):
         raise ValueError(f'method is {method!r}, expected "uniform", "log-uniform" or "sobol"')
+    if not isinstance(n, Integral):
+        raise TypeError(f"n is {n!r}, expected a whole number")
     check_size(n, len(ranges))
     draws = _sobol(len(ranges), n, seed) if method == "sobol" else _random(len(ranges), n, seed)
     columns = {}
-    for (name, (low, high, *options)), shares in zip(ranges.items(), draws.T, strict=True):
-        logarithmic = options == ["log"] or method == "log-uniform"
-        if options not in ([], ["log"]) or not -math.inf < low <= high < math.inf:
-            raise ValueError(
-                f'{name}: expected (low, high) or (low, high, "log"), finite and in order'
-            )
-        if logarithmic and low <= 0:
-            raise ValueError(f"{name}: a logarithmic range must start above 0")
+    for (name, given), shares in zip(ranges.items(), draws.T, strict=True):
+        low, high, logarithmic = _range(name, given, method == "log-uniform")
         values = low * (high / low) ** shares if logarithmic else low + (high - low) * shares
         columns[name] = values.clip(low, high)
     return pa.table(columns)
@@ -57,10 +58,22 @@ def grid(values: Mapping[str, Iterable[float]]) -> pa.Table:
         >>> grid({"k_factor": [10, 20], "temperature": [1.0, 1.1, 1.2]}).shape
         (6, 2)
     """
-    axes = {name: axis if isinstance(axis, Sized) else list(axis) for name, axis in values.items()}
-    check_size(math.prod(map(len, axes.values())), len(axes))
-    mesh = np.meshgrid(*(np.asarray(axis, np.float64) for axis in axes.values()), indexing="ij")
-    return pa.table({name: axis.reshape(-1) for name, axis in zip(axes, mesh, strict=True)})
+    axes = {name: _bounded(name, axis) for name, axis in values.items()}
+    sets = math.prod(map(length_of, axes.values()))
+    check_size(sets, len(axes))
+    columns, repeats = {}, sets
+    for name, axis in axes.items():
+        numbers = results.finite(Column.of(as_source(None), name, axis))
+        repeats //= len(numbers)
+        columns[name] = np.resize(numbers.repeat(repeats), sets)
+    return pa.table(columns)
+
+
+def length_of(values: Any) -> int:
+    """`len`, for a range too long for it as well. A lone value counts as one."""
+    if isinstance(values, range):
+        return (values[-1] - values[0]) // values.step + 1 if values else 0
+    return len(values) if isinstance(values, Sized) and getattr(values, "ndim", 1) != 0 else 1
 
 
 def check_size(sets: int, parameters: int) -> None:
@@ -68,6 +81,31 @@ def check_size(sets: int, parameters: int) -> None:
         raise ValueError("expected at least one parameter, and at least one set of values")
     limits.check(sets, limits.SETS, "parameter sets", "Use eloforge.sample or eloforge.tune.")
     limits.check(sets * parameters, limits.PARAMETER_VALUES, "parameter values")
+
+
+def _bounded(name: str, axis: Iterable[float]) -> Any:
+    """An axis with a length. An endless one is cut off just past the limit."""
+    if isinstance(axis, str) or not isinstance(axis, Iterable):
+        raise TypeError(f"{name}: got {axis!r}, expected a list of values")
+    if isinstance(axis, Sized):
+        return list(axis) if isinstance(axis, Set | ValuesView) else axis
+    return np.fromiter(islice(axis, limits.SETS + 1), np.float64)
+
+
+def _range(name: str, given: Any, logarithmic: bool) -> tuple[float, float, bool]:
+    try:
+        low, high, *options = given
+        sound = options in ([], ["log"]) and 0 <= high - low < math.inf
+    except (TypeError, ValueError):
+        sound = False
+    if not sound:
+        raise ValueError(
+            f'{name}: got {given!r}, expected (low, high) or (low, high, "log"), '
+            "finite and in order"
+        )
+    if (logarithmic or options) and low <= 0:
+        raise ValueError(f"{name}: a logarithmic range must start above 0")
+    return low, high, logarithmic or bool(options)
 
 
 def _random(parameters: int, n: int, seed: int) -> Floats:

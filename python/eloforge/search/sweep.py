@@ -16,13 +16,14 @@ from eloforge.data.matches import Matches
 from eloforge.data.selection import explained
 from eloforge.data.source import as_source
 from eloforge.errors import InputError
+from eloforge.files.forking import afresh
 from eloforge.metrics import Tally, census, check_scored
 from eloforge.model.elo import Elo
 from eloforge.model.program import Program, compile_sets
-from eloforge.progress import Progress
+from eloforge.progress import Progress, Silent
 from eloforge.search.found import Sweep
 from eloforge.search.history import History, InMemory, Streamed, history_of  # noqa: F401
-from eloforge.search.spaces import check_size
+from eloforge.search.spaces import check_size, length_of
 from eloforge.stream.scan import HOW_TO_REREAD, Scan
 
 MOST_SETS_IN_A_WAVE = 1 << 14
@@ -101,9 +102,11 @@ def score_sets(
     model: Elo, sets: Mapping[str, Floats], history: History, options: Options, progress: Progress
 ) -> Tally:
     """A row of totals for each of the checked sets. The loss of one that diverged is NaN."""
+    if isinstance(history, Streamed) and history.scan._needs_new_process:
+        return afresh(score_sets, model, sets, history, options, Silent())
     model = model.with_params({name: values[0] for name, values in sets.items()})
     budget = options.memory, history.most_blocks(options.threads)
-    totals, done = np.empty((count_of(sets), 4)), 0
+    totals, done, first_count = np.empty((count_of(sets), 4)), 0, None
 
     def wave_of(size: int) -> tuple[_core.Wave, Program]:
         program = compile_sets(model, slice_of(sets, done, done + size))
@@ -123,10 +126,21 @@ def score_sets(
                 if one_pass and size < len(totals):
                     raise _second_pass(len(totals), size, "the entities and contexts so far")
                 progress.finish_stage(batch.rows * size)
+        first_count = counted if first_count is None else first_count
+        check_same_rows(first_count, counted)
         check_scored(counted)
         totals[done : done + size] = wave.totals().reshape(-1, 4)
         done += size
     return Tally(model.outcome.kind, totals, counted)
+
+
+def check_same_rows(first: Floats, again: Floats) -> None:
+    """Sets can be compared only if every pass over a scan scored the same rows."""
+    if first[0] != again[0]:
+        raise InputError(
+            f"the scan gave {first[0]:,.0f} rows to score, and {again[0]:,.0f} when it was read "
+            "again. It must give the same matches each time."
+        )
 
 
 def _gets_one_pass(scan: Scan, wave: _core.Wave, sets: Mapping[str, Floats]) -> bool:
@@ -152,6 +166,9 @@ def _second_pass(sets: int, room: int, among: str) -> InputError:
 def checked_sets(model: Elo, params: Any) -> dict[str, Floats]:
     if not isinstance(model, Elo):
         raise TypeError(f"expected one Elo model to vary, got {type(model).__name__}")
+    if isinstance(params, Mapping):
+        # Before any conversion: a range can be of any length.
+        check_size(max(map(length_of, params.values()), default=0), len(params))
     source, numbers = as_source(params), model._numbers()
     model._check_names(source.names)
     columns = [Column.of(source, name, name) for name in source.names]

@@ -39,8 +39,13 @@ class StreamedMatches(Matches):
         end = len(self) if scope.until is None else rows_before(self, scope.until, "until")
         return Window(first, end, mask) if first < stop else Window(end, end, None)
 
-    def _warn_of_self_matches(self, rows: Rows) -> None:
-        self.self_matches = rows
+    def _drop_self_matches(self, sides: tuple[Side, Side]) -> None:
+        """Without the warning, which `Pass` gives once for the whole stream."""
+        self.self_matches, listed_twice = self._sides.repeats()
+        if listed_twice is not None:
+            super()._drop_self_matches(sides)
+        if len(self.self_matches):
+            self._score[self.self_matches] = np.nan
 
     def _side(self, side: int) -> pa.Array:
         role = (("winner", "loser") if self._winner_first else ("a", "b"))[side]

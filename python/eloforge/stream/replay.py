@@ -11,11 +11,13 @@ from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.data.selection import batch_of, explained
 from eloforge.display import Shown
+from eloforge.files.forking import afresh
 from eloforge.metrics import Metrics, Tally
 from eloforge.progress import Progress
 from eloforge.ratings.forecast_file import forecast_file
 from eloforge.ratings.forecasts import Forecasts
-from eloforge.ratings.ratings import Past, Ratings
+from eloforge.ratings.past import Past
+from eloforge.ratings.ratings import Ratings
 from eloforge.ratings.replacing import FilePath
 from eloforge.stream.batches import Pass, ahead
 from eloforge.stream.scan import Scan
@@ -71,18 +73,22 @@ class StreamRun(Shown):
 
 def replay(start: Ratings, scan: Scan, scope: Scope, forecasts_to: FilePath | None) -> StreamRun:
     """`start` is the run's to keep."""
+    if scan._needs_new_process:
+        return afresh(replay, start, scan, scope, forecasts_to)
     model, program, types = start.model, start.model._program, start._types
     kind, engine = program.needs.kind, _core.Engine(start._frozen())
     # A second column keeps the digits of 1 − E for a heavy favourite.
     width = max(program.width, 2 if kind == "binary" else 1)
-    rows, tally = 0, Tally(kind, np.zeros(4), np.zeros(4))
+    rows, entities, tally = 0, 0, Tally(kind, np.zeros(4), np.zeros(4))
     reading = Pass(scan, program.needs, scope, undated_last=forecasts_to is not None)
     prepared = ((each, batch_of(each, program.needs), each.window(scope)) for each in reading)
     with ExitStack() as stack:
         if forecasts_to is not None:
-            write = stack.enter_context(forecast_file(forecasts_to))
+            write = stack.enter_context(forecast_file(forecasts_to, scan))
         progress = stack.enter_context(Progress("replay", None))
         for matches, batch, window in stack.enter_context(closing(ahead(prepared))):
+            entities += len(matches._sides.ids())
+            model._check_room(entities)
             recorded = np.zeros((batch.rows, width))
             with explained(matches):
                 engine._rate(batch, ("forecasts", width), recorded.reshape(-1))

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from numbers import Integral
 from typing import Any, Literal, Unpack
 
 import pyarrow as pa
 
 from eloforge.data.source import Source
 from eloforge.errors import InputError, some
+from eloforge.files.forking import POLARS
 from eloforge.files.options import Layout, Roles
 from eloforge.files.paths import expand
 from eloforge.files.reader import _wanted, read_batches
@@ -41,9 +43,10 @@ def scan(
     The rows must come oldest first. `order` may still sort the rows of one time.
 
     Args:
-        source: Paths, globs or folders, as for `read`; a pyarrow dataset; any Arrow stream, such as
-            a `RecordBatchReader` or a DuckDB query; an iterable of batches or tables; or a function
-            that returns such a stream, which can then be read again.
+        source: Paths, globs or folders, as for `read`; a pyarrow dataset; a polars
+            `LazyFrame`; any Arrow stream, such as a `RecordBatchReader` or a DuckDB query; an
+            iterable of batches or tables; or a function that returns such a stream, which can then
+            be read again.
         entities: At most how many ids there are. A sweep of a stream that can be read only once
             uses it to tell, before it starts, whether one pass will do.
         batch_rows: About how many rows are handled at a time. It changes no forecast.
@@ -81,7 +84,7 @@ class Scan:
     ) -> None:
         _wanted(roles, ())
         for name, count in ("batch_rows", batch_rows), ("entities", entities):
-            if count is not None and not (isinstance(count, int) and 1 <= count < 2**32):
+            if count is not None and not (isinstance(count, Integral) and 1 <= count < 2**32):
                 raise ValueError(f"{name} is {count!r}, expected a whole number from 1 to 2^32")
         if roles.get("newest_first"):
             raise InputError("a stream cannot be read bottom-up: sort it, or use eloforge.read")
@@ -96,7 +99,7 @@ class Scan:
             self._stream = None
         elif layout != Layout():
             raise TypeError("the options for text files and spreadsheets are not for a stream")
-        elif not (self.rereadable or _is_stream(source)):
+        elif not (self.rereadable or tables.is_stream(source)):
             raise TypeError(f"expected paths or an Arrow stream, got {type(source).__name__}")
 
     @property
@@ -104,8 +107,16 @@ class Scan:
         """Whether the matches can be read more than once."""
         stream = self._stream
         parts = stream if isinstance(stream, list | tuple) else [stream]
-        lasting = all(tables.is_table(part) or tables.is_dataset(part) for part in parts)
-        return bool(self._paths) or callable(stream) or lasting
+        return bool(self._paths) or callable(stream) or all(map(tables.is_lasting, parts))
+
+    @property
+    def files(self) -> list[str]:
+        """The files that are read, where they are known."""
+        return list(map(str, self._paths or getattr(self._stream, "files", [])))
+
+    @property
+    def _needs_new_process(self) -> bool:
+        return bool(self._paths) and POLARS.inherited
 
     def check_rereadable(self, job: str) -> None:
         """Raises unless the matches can be read more than once, as `job` needs."""
@@ -114,7 +125,7 @@ class Scan:
 
     def __repr__(self) -> str:
         roles = (f"{role}={given!r}" for role, given in self._roles.items() if given)
-        source = some(map(repr, map(str, self._paths)), 3) or type(self._stream).__name__
+        source = some(map(repr, self.files), 3) or type(self._stream).__name__
         return f"Scan({source}, {', '.join(roles)})"
 
     def _sources(self, columns: Sequence[str]) -> Iterator[Source]:
@@ -149,7 +160,3 @@ class Scan:
 def _is_paths(source: Any) -> bool:
     parts = source if isinstance(source, list | tuple) and source else [source]
     return all(isinstance(part, str | os.PathLike) for part in parts)
-
-
-def _is_stream(source: Any) -> bool:
-    return hasattr(source, "__arrow_c_stream__") or hasattr(source, "__iter__")

@@ -29,11 +29,18 @@ def sources_of(stream: Any, wanted: Sequence[str], rows: int) -> Iterator[Source
 
 def record_batches(stream: Any, wanted: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
     """The `wanted` columns of a stream, in its order; or all its columns."""
-    if is_dataset(stream):
+    if _is_instance(stream, "pyarrow.dataset", "Dataset"):
         names = wanted and _checked(wanted, stream.schema)
         # By default Arrow reads several files ahead, and holds whole row groups of each.
         yield from stream.to_batches(columns=names, batch_readahead=2, fragment_readahead=1)
-    elif is_table(stream):
+    elif _is_instance(stream, "pyarrow.dataset", "Scanner"):
+        yield from record_batches(stream.to_reader(), wanted)
+    elif _is_instance(stream, "polars", "LazyFrame"):
+        names = wanted and _checked(wanted, stream.clear().collect().to_arrow().schema)
+        yield from record_batches(
+            iter((stream.select(names) if names else stream).collect_batches())
+        )
+    elif _is_table(stream):
         source = as_source(stream)
         names = list(map(source.resolve, wanted or source.names))
         yield from pa.table({name: source.column(name) for name in names}).to_batches()
@@ -67,14 +74,21 @@ def regrouped(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.Table
         yield pa.Table.from_batches(waiting)
 
 
-def is_table(stream: Any) -> bool:
+def is_stream(stream: Any) -> bool:
+    exported = hasattr(stream, "__arrow_c_stream__") or isinstance(stream, Iterable)
+    return exported or _is_instance(stream, "pyarrow.dataset", "Scanner")
+
+
+def is_lasting(stream: Any) -> bool:
+    """Whether reading it leaves it as it was."""
+    lazy = ("pyarrow.dataset", "Dataset"), ("polars", "LazyFrame")
+    return _is_table(stream) or any(_is_instance(stream, *kind) for kind in lazy)
+
+
+def _is_table(stream: Any) -> bool:
     return isinstance(stream, pa.Table | pa.RecordBatch | dict) or any(
         _is_instance(stream, library, "DataFrame") for library in ("pandas", "polars")
     )
-
-
-def is_dataset(stream: Any) -> bool:
-    return _is_instance(stream, "pyarrow.dataset", "Dataset")
 
 
 def _is_instance(value: object, module: str, name: str) -> bool:
