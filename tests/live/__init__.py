@@ -1,0 +1,1 @@
+"""Live updates, looking back, saving, streams, clusters and limits."""
