@@ -1,9 +1,10 @@
 """Runs elo-grad itself: where we agree with it, and each difference that the manual lists."""
 
-import eloforge as ef
 import numpy as np
 import pandas as pd
 import pytest
+
+import eloforge as ef
 
 elo_grad = pytest.importorskip("elo_grad")
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")

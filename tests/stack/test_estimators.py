@@ -2,14 +2,15 @@ import copy
 import datetime as dt
 import pickle
 
-import eloforge as ef
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from eloforge import EloEstimator, PoissonEloEstimator, Regressor
 from matplotlib.figure import Figure
+
+import eloforge as ef
+from eloforge import EloEstimator, PoissonEloEstimator, Regressor
 
 GAMES = {
     "t": [1, 2, 2, 3],
@@ -210,7 +211,9 @@ def test_a_poisson_model_that_diverges_says_so():
         )
 
 
-def test_an_initial_rating_needs_its_time():
+def test_malformed_arguments_are_named():
+    with pytest.raises(ValueError, match="entity_cols is 'ab', expected two"):
+        EloEstimator(20, 1200, entity_cols="ab")
     with pytest.raises(ValueError, match=r"'A' has 1300, expected \(time, rating\)"):
         EloEstimator(20, 1200, init_ratings={"A": 1300})
 

@@ -1,15 +1,16 @@
 import pickle
 
-import eloforge as ef
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
-from eloforge.sklearn import EloClassifier, EloRegressor, EloTransformer
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import d2_tweedie_score, log_loss
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit, cross_val_score
+
+import eloforge as ef
+from eloforge.sklearn import EloClassifier, EloRegressor, EloTransformer
 
 SIDES = {"a": "home_team", "b": "away_team", "time": "date"}
 LABELS = {"H": 1, "D": 0.5, "A": 0}
@@ -74,6 +75,11 @@ def test_an_array_is_read_by_position():
     np.testing.assert_array_equal(found, EloClassifier(**SIDES).fit(X, WON).predict_proba(X))
 
 
+def test_the_sides_of_a_table_are_the_columns_that_nothing_else_reads():
+    found = EloClassifier(HOME, time="date").fit(X[["date", "home", *X.columns[:2]]], WON)
+    assert found.ratings_.table() == EloClassifier(HOME, **SIDES).fit(X, WON).ratings_.table()
+
+
 def test_the_classifier_forecasts_as_its_models_ratings_do():
     matches = ef.Matches(X, **SIDES, score=SCORE)
     expected = HOME.replay(matches).ratings.predict(matches)
@@ -85,7 +91,9 @@ def test_the_classifier_forecasts_as_its_models_ratings_do():
 
 def test_newcomers_are_level():
     fixture = {"home_team": ["New"], "away_team": ["Newer"]}
-    assert EloClassifier().fit(X, WON).predict_proba(fixture).tolist() == [[0.5, 0.5]]
+    assert EloClassifier().fit(X[list(fixture)], WON).predict_proba(fixture).tolist() == [
+        [0.5, 0.5]
+    ]
 
 
 def test_classes_are_sorted_and_the_columns_follow_them():
@@ -170,13 +178,14 @@ def test_a_failed_fit_leaves_no_old_ratings_behind():
 @pytest.mark.parametrize(
     ("estimator", "message"),
     [
-        (EloClassifier(POISSON), "use EloRegressor"),
-        (EloRegressor(ef.Elo()), r"outcome=Poisson\(\) or Goals\(\)"),
-        (EloRegressor(ef.Elo(outcome=ef.Goals())), "y has two columns"),
-        (EloClassifier(labels={1: 1}), "0 values that mean 0"),
+        (EloClassifier(POISSON, **SIDES), "use EloRegressor"),
+        (EloRegressor(ef.Elo(), **SIDES), r"outcome=Poisson\(\) or Goals\(\)"),
+        (EloRegressor(ef.Elo(outcome=ef.Goals()), **SIDES), "y has two columns"),
+        (EloClassifier(labels={1: 1}, **SIDES), "0 values that mean 0"),
         (EloClassifier(a=9), "a is 9, expected a column's name or a position below 4"),
-        (EloClassifier(a="hometeam"), "Did you mean 'home_team'"),
-        (EloTransformer(), "needs time="),
+        (EloClassifier(a="hometeam", b="away_team"), "Did you mean 'home_team'"),
+        (EloTransformer(a=0, b=1), "needs time="),
+        (EloClassifier(), "with a= and b=. X has home_team, away_team, date, home"),
     ],
 )
 def test_mistakes_are_named(estimator, message):

@@ -3,10 +3,14 @@
 import re
 from pathlib import Path
 
-import eloforge as ef
 import pytest
-from eloforge.sklearn import EloClassifier, EloRegressor, EloTransformer
 from sklearn.utils.estimator_checks import estimator_checks_generator
+
+import eloforge as ef
+from eloforge.sklearn import EloClassifier, EloRegressor, EloTransformer
+
+# Earlier checks give a binary classifier the classes 1 and 2, which say nothing of who won.
+pytest.importorskip("sklearn", minversion="1.9")
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "sklearn.md"
 EXCUSED = re.findall(r"^\| `(check_\w+)` \| (\w+) \|", PAGE.read_text(encoding="utf-8"), re.M)

@@ -1,8 +1,6 @@
-import eloforge as ef
 import numpy as np
 import pandas as pd
 import pytest
-from eloforge.sklearn import EloTransformer, training_set
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -11,6 +9,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+import eloforge as ef
+from eloforge.sklearn import EloTransformer, training_set
 
 SIDES = {"a": "home_team", "b": "away_team"}
 POINTS = ["home_score", "away_score"]
@@ -91,6 +92,21 @@ def test_later_rows_get_the_last_ratings_and_teach_nothing():
     expected = [transformer.ratings_[team] for team in LEAGUE["home_team"][112:]]
     assert features[:, 0] == pytest.approx(expected)
     assert (features[:, 3:5] == 28).all()
+
+
+@pytest.mark.parametrize(
+    ("day", "rating"),
+    [(pd.Timestamp("2024-01-01"), 1500), (pd.Timestamp("2024-01-02"), 1510), (None, 1519.7123)],
+)
+def test_a_fixture_may_have_another_type_of_time_or_none(day, rating):
+    rows = [["Ann", "Bo", "2024-01-01"], ["Ann", "Cy", "2024-01-02"]]
+    features = EloTransformer(time=2).fit(rows, [1, 1]).transform([["Ann", "Bo", day]])
+    assert features[0, 0] == pytest.approx(rating)
+
+
+def test_a_list_of_rows_keeps_its_numbers():
+    features = EloTransformer(time=2).fit_transform([["A", "B", 10], ["A", "C", 9]], [1, 1])
+    assert features[:, 0].tolist() == [1510, 1500]
 
 
 def test_teams_and_walkovers_are_counted():

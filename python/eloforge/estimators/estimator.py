@@ -28,22 +28,7 @@ class _Default(str):
 
 @dataclass(eq=False)
 class Estimator:
-    """What the two estimators share. Rows with one time are one period.
-
-    Args:
-        k_factor: The entities' K, in points.
-        default_init_rating: A newcomer's rating.
-        beta: Half of `Elo`'s scale.
-        init_ratings: `(time, rating)` to start from, for entities and regressors by name.
-        entity_cols: The columns of side a and side b.
-        score_col: The column of side a's result. A null is a fixture.
-        date_col: The column of times. If it is not given and there is no `"t"`, a pandas index.
-        additional_regressors: Columns whose weights are learnt.
-        track_rating_history: Whether to keep what `rating_history` and `plot` need.
-
-    Attributes:
-        model: `model.ratings[name]` is `(time, rating)`, for an entity or a regressor.
-    """
+    """What the two estimators share."""
 
     _outcome: ClassVar[Outcome]
 
@@ -62,6 +47,8 @@ class Estimator:
 
     def reinitialize(self) -> None:
         """Forgets every match, and takes up any change to the arguments."""
+        if isinstance(self.entity_cols, str) or len(self.entity_cols) != 2:
+            raise ValueError(f"entity_cols is {self.entity_cols!r}, expected two columns' names")
         given = dict(self.init_ratings or {})
         for name, stamped in given.items():
             if not isinstance(stamped, tuple | list) or len(stamped) != 2:
@@ -158,7 +145,23 @@ class Estimator:
 
 
 class EloEstimator(Estimator):
-    """Logistic Elo with elo-grad's arguments. Predicting also learns.
+    """Logistic Elo with elo-grad's arguments.
+
+    Predicting also learns, and rows with one time are one period.
+
+    Args:
+        k_factor: The entities' K, in points.
+        default_init_rating: A newcomer's rating.
+        beta: Half of `Elo`'s scale.
+        init_ratings: `(time, rating)` to start from, for entities and regressors by name.
+        entity_cols: The columns of side a and side b.
+        score_col: The column of side a's result. A null is a fixture.
+        date_col: The column of times. If it is not given and there is no `"t"`, a pandas index.
+        additional_regressors: Columns whose weights are learnt.
+        track_rating_history: Whether to keep what `rating_history` and `plot` need.
+
+    Attributes:
+        model: `model.ratings[name]` is `(time, rating)`, for an entity or a regressor.
 
     Examples:
         >>> games = {"t": [1, 2], "entity_1": ["A", "A"], "entity_2": ["B", "B"], "score": [1, 1]}
@@ -184,7 +187,7 @@ class EloEstimator(Estimator):
 
 
 class PoissonEloEstimator(Estimator):
-    """Poisson Elo with elo-grad's arguments. The score is side a's count."""
+    """Poisson Elo, with the arguments of `EloEstimator`. The score is side a's count."""
 
     _outcome = Poisson()
 

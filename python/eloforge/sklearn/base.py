@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from eloforge.data.matches import Matches
 from eloforge.data.source import Source, as_source
-from eloforge.errors import InputError
+from eloforge.errors import InputError, some
 from eloforge.model.elo import Elo
 from eloforge.model.forecaster import Forecaster
 from eloforge.ratings.ratings import Ratings
@@ -26,26 +26,12 @@ ROLES = "a", "b", "time", "order", "period", "points", "weight"
 
 @dataclass(eq=False, repr=False)
 class RatingEstimator(BaseEstimator):
-    """The arguments that all three estimators take. Roles mean what they do in `Matches`.
-
-    Args:
-        model: An `Elo` or an `Ensemble`. Its numbers are nested parameters: `model__k_factor__a`.
-        a: Side a's column, by name or by position, or a team's several columns.
-        b: Side b's.
-        time: The column of times. Without it, rows are rated as they stand.
-        order: One or several columns that order the rows of one time.
-        period: The column of periods.
-        points: The columns of both sides' points. Only fitting reads them.
-        weight: The column that multiplies a row's step. Only fitting reads it.
-
-    Attributes:
-        ratings_: The `Ratings` after the fitted rows.
-    """
+    """The arguments that all three estimators take, as `EloClassifier` describes them."""
 
     model: Forecaster | None = None
     _: KW_ONLY
-    a: Columns = 0
-    b: Columns = 1
+    a: Columns | None = None
+    b: Columns | None = None
     time: str | int | None = None
     order: Columns | None = None
     period: str | int | None = None
@@ -120,16 +106,33 @@ class RatingEstimator(BaseEstimator):
         elif afresh:
             self.feature_names_in_ = np.array(source.names, object)
         if afresh:
-            self._names, self.n_features_in_ = source.names, len(source.names)
+            self._names: list[str] = source.names
+            self.n_features_in_ = len(source.names)
             self._roles = {role: self._named(role, given) for role, given in self._given().items()}
+            if self.a is None and self.b is None:
+                self._roles["a"], self._roles["b"] = self._default_sides()
         return source
+
+    def _default_sides(self) -> list[str]:
+        """An array's first two columns, or the two of a table that nothing else reads."""
+        if not hasattr(self, "feature_names_in_"):
+            return self._names[:2]
+        taken = self._columns_read()
+        free = [name for name in self._names if name not in taken]
+        if len(free) != 2:
+            raise InputError(f"say which columns are the sides, with a= and b=. X has {some(free)}")
+        return free
+
+    def _columns_read(self) -> list[str]:
+        return [*names_in(*self._roles.values()), *self._model()._program.needs.columns]
 
     def _given(self) -> dict[str, Any]:
         return {role: getattr(self, role) for role in ROLES}
 
     def _array_columns(self, X: Any, *, afresh: bool) -> dict[str, Any]:
-        least = 2 if afresh else 1
-        columns = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_features=least).T
+        # NumPy would turn the numbers in a list of rows into text, to match the ids.
+        dtype, least = object if isinstance(X, list) else None, 2 if afresh else 1
+        columns = check_array(X, dtype=dtype, ensure_all_finite=False, ensure_min_features=least).T
         names: list[str] = [f"x{at}" for at in range(len(columns))] if afresh else self._names
         if len(columns) != len(names):
             raise ValueError(
@@ -155,3 +158,7 @@ class RatingEstimator(BaseEstimator):
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
         return column_or_1d(y, warn=True)
+
+
+def names_in(*roles: str | list[str] | None) -> list[str]:
+    return [name for role in roles for name in ([role] if isinstance(role, str) else role or [])]

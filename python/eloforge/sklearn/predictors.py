@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import d2_tweedie_score
+from sklearn.utils import check_consistent_length
 
 from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
@@ -22,10 +23,22 @@ from eloforge.sklearn.base import RatingEstimator
 class EloClassifier(ClassifierMixin, RatingEstimator):
     """Forecasts side a's result. `y` is 1, 0.5 or 0, or has `labels`; a null is a fixture.
 
+    The columns' roles mean what they do in `Matches`.
+
     Args:
+        model: An `Elo` or an `Ensemble`. Its numbers are nested parameters: `model__k_factor__a`.
+        a: Side a's column, by name or by position, or a team's several columns.
+        b: Side b's. By default, the sides are an array's first two columns, or the two of a table
+            that nothing else reads.
+        time: The column of times. Without it, rows are rated as they stand.
+        order: One or several columns that order the rows of one time.
+        period: The column of periods.
+        points: The columns of both sides' points. Only fitting reads them.
+        weight: The column that multiplies a row's step. Only fitting reads it.
         labels: The score that each value of `y` means, as in `{"H": 1, "D": 0.5, "A": 0}`.
 
     Attributes:
+        ratings_: The `Ratings` after the fitted rows.
         classes_: The sorted labels of a loss and a win, and with `Draws` or `Goals` of a draw.
 
     Examples:
@@ -94,6 +107,8 @@ class EloClassifier(ClassifierMixin, RatingEstimator):
 class EloRegressor(RegressorMixin, RatingEstimator):
     """Forecasts counts. With `Poisson`, the default, `y` is side a's; with `Goals`, both sides'.
 
+    It takes the arguments of `EloClassifier`, but for `labels`.
+
     Examples:
         >>> games = {"attack": ["Ann", "Ann"], "defence": ["Bo", "Cy"]}
         >>> EloRegressor().fit(games, [3, 2]).predict(games).round(2)
@@ -110,6 +125,7 @@ class EloRegressor(RegressorMixin, RatingEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """D², the share of the Poisson deviance that `predict` explains. Higher is better."""
         expected = self.predict(X)
+        check_consistent_length(expected, y)
         counts = np.asarray(y, np.float64).reshape(expected.shape)
         played = ~np.isnan(counts)
         if sample_weight is not None:

@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from eloforge.arrays import Floats, Rows
 from eloforge.data.matches import Matches
 from eloforge.data.selection import rows_before
+from eloforge.data.times import Calendar
 from eloforge.ratings.run import Run
-from eloforge.sklearn.base import RatingEstimator
+from eloforge.sklearn.base import RatingEstimator, names_in
 from eloforge.sklearn.features import feature_names, pre_match_features
 
-# The names of the fitted rows' results, beside the user's columns.
-SCORE, WEIGHT = "eloforge score", "eloforge weight"
+# The names of the fitted rows' own columns, beside the user's.
+TIME, SCORE, WEIGHT = "eloforge time", "eloforge score", "eloforge weight"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -30,6 +31,8 @@ class EloTransformer(TransformerMixin, RatingEstimator):
 
     It needs `time`, which may be a row number, so that no row is ever given its own result. With
     no `order` or `period`, the rows of one time are one period: many files list the final first.
+
+    It takes the arguments of `EloClassifier`, and `result`.
 
     Args:
         result: The column of side a's result. Without it, `points` decide, or else `y` is it.
@@ -52,8 +55,9 @@ class EloTransformer(TransformerMixin, RatingEstimator):
         """Features from the fitted rows that are earlier than each row. It changes nothing."""
         fixtures, last = self._fixtures(X), self.ratings_.time
         features = _stacked(self.ratings_.model.replay(fixtures, start=self.ratings_))
-        past = 0 if last is None else rows_before(fixtures, last, "the fit", inclusive=True)
-        if past:
+        if last is None or np.isnan(_ticks(fixtures)).all():
+            return features
+        if past := rows_before(fixtures, last, "the last fitted time", inclusive=True):
             rows = fixtures._in_playing_order(np.arange(len(fixtures)))[:past]
             features[rows] = self._as_they_were(fixtures, rows)
         return features
@@ -66,6 +70,9 @@ class EloTransformer(TransformerMixin, RatingEstimator):
     def _given(self) -> dict[str, Any]:
         unordered = self.order is None and self.period is None
         return super()._given() | ({"period": self.time} if unordered else {})
+
+    def _columns_read(self) -> list[str]:
+        return super()._columns_read() + names_in(self._named("result", self.result))
 
     def _results(self, y: Any) -> dict[str, Any]:
         if self.time is None:
@@ -92,19 +99,31 @@ class EloTransformer(TransformerMixin, RatingEstimator):
         """Replays the fitted rows with these fixtures among them, each ahead of any it ties."""
         asked = pa.table(self._columns(fixtures, rows, []) | {WEIGHT: np.ones(len(rows))})
         both = pa.concat_tables([asked, *self._fitted], promote_options="permissive")
-        roles: dict[str, Any] = self._roles | {"score": SCORE, "weight": WEIGHT}
+        roles: dict[str, Any] = self._replayed_roles() | {"score": SCORE, "weight": WEIGHT}
         matches = Matches(both, **roles, newest_first=False)
         return _stacked(self.ratings_.model.replay(matches))[: len(rows)]
 
+    def _replayed_roles(self) -> dict[str, Any]:
+        """Times are kept in one type, as the fitted rows and later ones may not have the same."""
+        by_time = self._roles["period"] == self._roles["time"]
+        return self._roles | {"time": TIME} | ({"period": TIME} if by_time else {})
+
     def _columns(self, matches: Matches, rows: Rows, more: list[str]) -> dict[str, Any]:
         """Some rows of the columns that a replay reads. Fixtures may lack a model's results."""
-        roles = [self._roles[role] or [] for role in ("a", "b", "time", "order", "period")]
-        names = [name for each in roles for name in ([each] if isinstance(each, str) else each)]
+        roles = self._replayed_roles()
+        names = names_in(*(roles[role] for role in ("a", "b", "order", "period")))
         read = [name for name in self.ratings_.model._program.needs.columns if name in matches.data]
-        return {
+        calendar = Calendar.for_ticks(self.ratings_._calendar().ticks_per_day)
+        return {TIME: calendar.to_arrow(_ticks(matches)[rows])} | {
             name: matches._column(name, name, numeric=False).plain().take(rows)
             for name in [*names, *read, *more]
+            if name != TIME
         }
+
+
+def _ticks(matches: Matches) -> Floats:
+    assert matches._time is not None
+    return matches._in_input_order(matches._time)
 
 
 def _stacked(run: Run) -> Floats:
