@@ -7,10 +7,11 @@ import sys
 import warnings
 
 import elo_grad
-import eloforge
 import numpy as np
 import pandas as pd
 from harness import race, random_pairs
+
+import eloforge
 
 ENTITIES, ROWS_IN_A_PERIOD = 10_000, 100
 

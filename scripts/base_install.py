@@ -5,9 +5,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
+
+import eloforge as ef
 
 package = Path(ef.__file__).parent
 assert package.is_relative_to(sys.prefix), f"{package} is not the installed package"

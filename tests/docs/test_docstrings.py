@@ -2,8 +2,9 @@ import doctest
 import importlib
 import pkgutil
 
-import eloforge
 import pytest
+
+import eloforge
 
 MODULES = [
     module.name

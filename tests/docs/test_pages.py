@@ -8,8 +8,9 @@ import sys
 import textwrap
 from pathlib import Path
 
-import eloforge
 import pytest
+
+import eloforge
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
