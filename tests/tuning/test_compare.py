@@ -91,9 +91,11 @@ def test_three_way_forecasts_as_columns_or_as_an_array(league, roles):
         league = league.append_column(name, [column])
     matches = ef.Matches(league, **roles)
     run = ef.Elo(outcome=ef.Draws()).replay(matches)
-    found = ef.compare({"elo": run, "names": ["W", "D", "L"], "array": chances})
+    found = ef.compare(
+        {"elo": run, "names": ["W", "D", "L"], "array": chances, "arrays": [*chances.T]}
+    )
     happened = chances[np.arange(len(league)), (2 - 2 * matches.score).astype(int)]
-    expected = [run.metrics().log_loss, *[-np.log(happened).mean()] * 2]
+    expected = [run.metrics().log_loss, *[-np.log(happened).mean()] * 3]
     assert found.table["log_loss"].to_pylist() == pytest.approx(expected)
     assert "rps" in found.differences["metric"].to_pylist()
     with pytest.raises(ef.InputError, match=r"'book'.*margin"):

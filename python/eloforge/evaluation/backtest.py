@@ -97,7 +97,7 @@ def backtest(  # type: ignore[misc]
     timeline = Timeline(whole, model._program.needs)
     planned = timeline.folds(folds, Scope(since, until), tune_since, lookback)
     kept = np.full((len(matches) if isinstance(matches, Matches) else 0, width_of(model)), np.nan)
-    played = []
+    played: list[Played] = []
     with ExitStack() as stack:
         write = None if forecasts_to is None else stack.enter_context(forecast_file(forecasts_to))
         progress = stack.enter_context(Progress("backtest", len(planned), " folds"))
@@ -117,7 +117,7 @@ def backtest(  # type: ignore[misc]
                 raise type(error)(f"in the fold from {fold.since}: {error}") from None
             progress.finish_stage(1)
     if unsettled := [each.fold.since for each in played if not each.fit.converged]:
-        message = f"tuning did not converge for the folds from {some(unsettled)}. Raise max_passes."
+        message = f"tuning did not converge for the folds from {some(unsettled)}"
         warnings.warn(message, stacklevel=2)
     if isinstance(matches, Scan):
         return FoldResults(played, timeline.calendar)

@@ -23,7 +23,7 @@ Cuts: TypeAlias = int | Literal["year", "quarter", "month", "week"] | Iterable[A
 
 MOST_FOLDS = 10_000
 # Each unit's length, and one of its starts: 5 January 1970 was a Monday.
-_UNITS = {
+_UNITS: dict[str, tuple[Any, Any]] = {
     "year": (np.timedelta64(12, "M"), np.datetime64("1970-01")),
     "quarter": (np.timedelta64(3, "M"), np.datetime64("1970-01")),
     "month": (np.timedelta64(1, "M"), np.datetime64("1970-01")),

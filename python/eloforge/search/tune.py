@@ -119,7 +119,8 @@ def tune(
         tuned = search.fit(model, space, history, progress)
     if not tuned.converged:
         moving = f" Still moving: {some(tuned.unconverged)}." if tuned.unconverged else ""
-        advice = "Raise max_passes" if tuned.passes >= max_passes else "Narrow the ranges"
+        rough = "The metric is rough there, as with an L1 penalty or near divergence: try a sweep"
+        advice = "Raise max_passes" if tuned.passes >= max_passes else rough
         message = f"tune did not converge in {tuned.passes:,} passes.{moving} {advice}."
         warnings.warn(message, stacklevel=2)
     return tuned
@@ -153,13 +154,15 @@ class Search(NamedTuple):
                 f"one of: {some(names)}."
             )
         found, unconverged = space.params(best.point), names[descent.unsettled()].tolist()
+        flat = names[best.flat()].tolist()
+        on_bound = [name for name, value in found.items() if value in space.bounds[name]]
         return Tuned(
             model=model.with_params(found),
             metrics=trials.metrics_at(best.point),
             params=found,
             bounds=space.bounds,
-            on_bound=[name for name, value in found.items() if value in space.bounds[name]],
-            no_effect=names[best.flat()].tolist(),
+            on_bound=[name for name in on_bound if name not in flat],
+            no_effect=flat,
             unconverged=unconverged,
             converged=ended and not unconverged,
             passes=descent.passes,

@@ -68,7 +68,8 @@ class Local(NamedTuple):
         """What that step promises along each axis alone, if it stays in the cube."""
         stiffness = self.scale() ** 2
         move = (self.point - self.gradient / stiffness).clip(0, 1) - self.point
-        return -move * (self.gradient + stiffness * move / 2)
+        gains: Floats = -move * (self.gradient + stiffness * move / 2)
+        return gains
 
 
 def differences(losses: Losses, point: Floats, steps: Floats) -> Local:

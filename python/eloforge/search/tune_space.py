@@ -1,7 +1,7 @@
 """The parameters that are tuned, as the unit cube that the optimiser sees."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
 from typing import TypeAlias
 
@@ -78,6 +78,8 @@ def _ranges(model: Elo, wanted: Wanted) -> dict[str, Range]:
             f"expected one Elo model to tune, got {type(model).__name__}. "
             "For an ensemble, tune each member, and fit their weights with eloforge.blend."
         )
+    if not isinstance(wanted, Iterable | None):
+        raise TypeError(f"params is {wanted!r}, expected names, or a range for each name")
     own = model.bounds
     if not isinstance(wanted, Mapping):
         names = own if wanted is None else [wanted] if isinstance(wanted, str) else wanted
@@ -103,7 +105,8 @@ def _unset_range(model: Elo, name: str) -> Range:
 
 def _checked_range(model: Elo, name: str, given: Range) -> Range:
     number = model._numbers()[name][1]
-    pair = np.shape(given) == (2,) and all(isinstance(end, Real) for end in given)
+    pair = isinstance(given, Collection) and len(given) == 2
+    pair = pair and all(isinstance(end, Real) for end in given)
     low, high = map(float, given) if pair else (math.nan, math.nan)
     if not (number.allows(low) and number.allows(high) and 0 < high - low < math.inf):
         raise ValueError(
