@@ -28,6 +28,7 @@ def test_rate_prints_an_aligned_table(eloforge):
         ("--kalman --set k_factor.drift=5", ef.Elo(k_factor=ef.Kalman(drift=5))),
         ("--outcome goals", ef.Elo(outcome=ef.Goals())),
         ("--preset nfl_538", ef.presets.nfl_538()),
+        ("--preset football --tournament none", ef.presets.football(tournament=None)),
         (
             "--regressor home k_factor=1 penalty=l1 lambda_reg=0.1",
             ef.Elo(regressors=[ef.Regressor("home", k_factor=1, penalty="l1", lambda_reg=0.1)]),
@@ -138,3 +139,24 @@ def test_a_forecast_of_the_past_is_called_hindsight(eloforge):
     Path("next.csv").write_text("x,y,day\nBea,Cy,45400\n")
     line = "predict club.elo --fixtures next.csv --a x --b y --time day"
     assert "expected dates" in eloforge.refusal(line)
+
+
+def test_what_favours_neither_side_may_be_left_out(eloforge):
+    terms = [ef.Term(("age_a", "age_b"), weight=-10), ef.Slope("long", weight=1)]
+    ef.Elo(terms=terms, initial_ratings={"A": 1900, "B": 1500}).start().save("two.elo")
+    assert "age_a, age_b, long" in eloforge("predict two.elo A B").err
+    assert eloforge.rows("predict two.elo A B")[0]["forecast"] == pytest.approx(10 / 11)
+    (row,) = eloforge.rows("predict two.elo A B --values age_a=40 age_b=20 long=1")
+    assert row["forecast"] == pytest.approx(10 / 11)
+    assert "--values age_b=" in eloforge.refusal("predict two.elo A B --values age_a=40")
+
+
+def test_a_misspelt_context_gets_a_warning(eloforge):
+    skill = ef.Skill("surface", context="surface", k_factor=10)
+    Path("model.json").write_text(ef.Elo(skills=[skill]).to_json())
+    line = "rate CLUB --model model.json --values surface=Clay --save club.elo"
+    assert eloforge.rows(f"{line} --context surface=Clay")[0]["rating"] == pytest.approx(1515)
+    assert "Did you mean 'Clay'" in eloforge(f"{line} --context surface=clay").err
+    assert "Did you mean 'Clay'" in eloforge("predict club.elo Bea Cy --values surface=clay").err
+    assert eloforge("predict club.elo Bea Cy --values surface=Clay").err == ""
+    assert eloforge("predict club.elo Bea Cy").err == ""

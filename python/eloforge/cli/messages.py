@@ -12,6 +12,12 @@ _KEYWORD = re.compile(
     r'=(?:(?P<word>True|False|None)|(?P<quoted>(?="))|(?=[\s,.:;)]|$))'
 )
 
+# Columns that presets read, and that few files have.
+_WITHOUT_COLUMN = {
+    "home": "For home advantage, add --values home=1 or --neutral COLUMN.",
+    "tournament": "To rate with --preset football without one, add --tournament none.",
+}
+
 
 def say(text: str) -> None:
     from eloforge.display import without_controls
@@ -29,6 +35,9 @@ def fail(error: Exception) -> None:
         text = f"{error.filename}: {error.strerror}"
     elif isinstance(error, MemoryError):
         text = f"out of memory. {text}".strip()
+    for column, advice in _WITHOUT_COLUMN.items():
+        if f'no column "{column}"' in text:
+            text += f"\n{advice}"
     say(f"eloforge: error: {_with_flags(text)}")
 
 

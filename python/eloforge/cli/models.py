@@ -20,6 +20,7 @@ from eloforge.ratings.replacing import replacing
 
 _PARTS = "k_factor", "decay", "kalman", "outcome", "regressors"
 _UNITS = "scale", "initial"
+_PRESET_OF = {"results_only": "tennis", "tournament": "football"}
 
 
 def replay(args: Namespace, *, converts: bool = False) -> ef.Run:
@@ -27,7 +28,7 @@ def replay(args: Namespace, *, converts: bool = False) -> ef.Run:
     have them."""
     start = None
     if args.start:
-        _refuse_changes(args, "--start", "set", "results_only", *(() if converts else _UNITS))
+        _refuse_changes(args, "--start", "set", *_PRESET_OF, *(() if converts else _UNITS))
         start = ef.load(args.start)
     model = start.model if start else describe(args, converts=converts)
     matches = results_for(args, model)
@@ -46,15 +47,16 @@ def results_for(args: Namespace, model: Forecaster) -> ef.Matches:
 
 
 def describe(args: Namespace, *, converts: bool = False) -> Forecaster:
-    if args.results_only and args.preset != "tennis":
-        raise UsageError("--results-only is an option of --preset tennis")
+    options = given(args, *_PRESET_OF)
+    for option in options:
+        if args.preset != _PRESET_OF[option]:
+            raise UsageError(f"{flag(option)} is an option of --preset {_PRESET_OF[option]}")
+    if args.tournament == "none":
+        options["tournament"] = None
     if args.preset or args.model:
-        _refuse_changes(
-            args, "--preset" if args.preset else "--model", *(() if converts else _UNITS)
-        )
-        model = (
-            preset(args.preset, **given(args, "results_only")) if args.preset else load(args.model)
-        )
+        source = "--preset" if args.preset else "--model"
+        _refuse_changes(args, source, *(() if converts else _UNITS))
+        model = preset(args.preset, **options) if args.preset else load(args.model)
     else:
         model = _from_parts(args)
     return single(model, "--set").with_params(dict(args.set)) if args.set else model

@@ -76,6 +76,7 @@ def model(parser: ArgumentParser, *, resumes: bool = True) -> None:
     )
     scale_and_regressors(add)
     add("--results-only", **SWITCH, help="for --preset tennis: no statistics, ranks or ages")
+    add("--tournament", **COLUMN, help="for --preset football: the competitions, or none")
     add(
         "--set",
         **SEVERAL,

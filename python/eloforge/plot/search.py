@@ -137,4 +137,5 @@ def _k(model: Elo, duel: Matches) -> Floats:
     """K is read off the engine's own steps, so any K rule can be drawn with no second formula."""
     run = Elo(k_factor=model.k_factor, scale=model.scale, initial=0).replay(duel)
     steps = run.history(0)
-    return np.divide(np.subtract(steps["rating"], steps["before"]), duel.score - run.forecast)
+    k: Floats = np.subtract(steps["rating"], steps["before"]) / (duel.score - run.forecast)
+    return k

@@ -13,12 +13,11 @@ import eloforge as ef
 from eloforge.cli import inputs, output
 from eloforge.cli.arguments import given
 from eloforge.cli.messages import flag
-from eloforge.cli.names import Directory, by_name, renamed
+from eloforge.cli.names import STRANGERS_NAMED, Directory, by_name, renamed, warn_of_new_contexts
 from eloforge.cli.parser import UsageError
 from eloforge.data.batch import Known
 from eloforge.errors import suggest
 
-STRANGERS_NAMED = 5
 _FOR_FILES = "a", "b", "score", "points", "labels", "neutral"
 
 
@@ -41,20 +40,39 @@ def _one_match(
     a, b = map(directory.require, args.sides)
     if a == b:
         raise ef.InputError(f"{directory.names[a]!r} is on both sides")
-    values, needs = dict(args.values or ()), ratings.model._program.needs
-    for name in values.keys() - needs.columns:
-        raise UsageError(f"the model has no column {name!r}. {suggest(name, needs.columns)}")
-    wanted = [name for each in needs.numbers if isinstance(each, Known) for name in _read_by(each)]
-    if missing := [name for name in dict.fromkeys(wanted) if name not in values]:
-        example = " ".join(f"{name}=..." for name in missing)
-        raise UsageError(f"this model needs to know more of the match: add --values {example}")
-    # A context that is not given, such as the surface, takes no part.
-    data = {name: [values.get(name)] for name in needs.columns}
+    data = {name: [each] for name, each in _values(dict(args.values or ()), ratings.model).items()}
     times = inputs.times(args, ratings._calendar(), "time")
     time = {name: pa.array([each]) for name, each in times.items()}
     match = ef.Matches(data, a=pa.array([a]), b=pa.array([b]), **time)
     table = _forecasts(ratings, match, directory.names)
-    return table, _in_words(table.to_pylist()[0], needs.kind)
+    return table, _in_words(table.to_pylist()[0], ratings.model._program.needs.kind)
+
+
+def _values(typed: dict[str, Any], model: ef.Forecaster) -> dict[str, Any]:
+    """A value for each of the model's columns. What favours neither side may be left out: a
+    context, a slope, or both of a pair. A column such as home may not."""
+    needs = model._program.needs
+    for name in typed.keys() - needs.columns:
+        raise UsageError(f"the model has no column {name!r}. {suggest(name, needs.columns)}")
+    terms = [term for member, _ in model._members() for term in member.terms]
+    slopes = {term.values for term in terms if isinstance(term, ef.Slope)}
+    assumed, missing = [], []
+    for each in needs.numbers:
+        if isinstance(each, Known) and each.equals is None:
+            columns = [each.column] if each.less is None else [each.column, each.less]
+            absent = [name for name in columns if name not in typed]
+            if len(absent) == 2 or (each.less is None and each.column in slopes):
+                assumed += absent
+            else:
+                missing += absent
+    if missing:
+        example = " ".join(f"{name}=..." for name in dict.fromkeys(missing))
+        raise UsageError(f"this model needs to know more of the match: add --values {example}")
+    if zeros := dict.fromkeys(assumed, 0):
+        warnings.warn(
+            f"these take no part, as --values lacks them: {', '.join(zeros)}", stacklevel=1
+        )
+    return dict.fromkeys(needs.columns) | zeros | typed
 
 
 def _fixtures(
@@ -103,11 +121,10 @@ def _forecasts(
             warnings.warn(message, stacklevel=1)
     shown = {entity: names[entity] for entity in fixtures.entities.to_pylist()}
     table = ratings.forecasts(fixtures).table().filter(np.asarray(kept))
+    labels = [name for name in ratings.model._program.needs.labels if name in fixtures.data]
+    contexts = {name: fixtures.data[name].unique().to_pylist() for name in labels}
+    warn_of_new_contexts(ratings, contexts)
     return by_name(table.drop_columns("score"), shown)
-
-
-def _read_by(request: Known) -> list[str]:
-    return [request.column] if request.less is None else [request.column, request.less]
 
 
 def _in_words(row: dict[str, Any], kind: str) -> list[str]:

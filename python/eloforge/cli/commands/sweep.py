@@ -20,7 +20,7 @@ def run(args: Namespace) -> None:
     if args.grid:
         sets = ef.grid(dict(args.grid))
     else:
-        sets = ef.sample(dict(args.sample or model.bounds), **{"n": SETS} | sampling)
+        sets = ef.sample(dict(args.sample or model.bounds), n=sampling.pop("n", SETS), **sampling)
     matches = models.results_for(args, model)
     options = inputs.window(args, matches) | given(args, "dtype", "threads")
     found, by = ef.sweep(model, matches, sets, **options), given(args, "by")
