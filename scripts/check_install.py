@@ -8,9 +8,18 @@ from pathlib import Path
 from environment import ROOT, Environment
 
 # The tests that lean hardest on the libraries that have a declared floor.
-TESTS_WITH_OLDEST = ["tests/stack", "tests/files", "tests/docs/test_docstrings.py"]
-# elo-grad needs an old narwhals, which only an old scikit-learn can stand beside.
+TESTS_WITH_OLDEST = [
+    "tests/docs/test_docstrings.py",
+    "tests/engine/test_data_rules.py",
+    "tests/engine/test_known_values.py",
+    "tests/files",
+    "tests/live/test_saving.py",
+    "tests/live/test_scan.py",
+    "tests/plot",
+    "tests/stack",
+]
 TEST_TOOLS = ["pytest", "hypothesis", "duckdb", "xlsxwriter", "pandas<3"]
+# elo-grad needs an old narwhals, which only an old scikit-learn can stand beside.
 ELO_GRAD = ["elo-grad==0.5.1", "narwhals<2"]
 
 
