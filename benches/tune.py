@@ -17,12 +17,13 @@ must reach the same loss and the same parameters.
 import argparse
 import math
 
-import eloforge as ef
 import numba
 import numpy as np
 import pyarrow as pa
 from harness import DATA, race
 from scipy.optimize import minimize
+
+import eloforge as ef
 
 POOL_RATE = 0.002
 MODEL = ef.Elo(

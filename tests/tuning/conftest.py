@@ -1,5 +1,6 @@
-import eloforge as ef
 import pytest
+
+import eloforge as ef
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,11 @@
 import datetime as dt
 
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+import eloforge as ef
 
 YEARLY = {"since": "2018-01-01", "folds": "year"}
 

@@ -1,7 +1,8 @@
-import eloforge as ef
 import numpy as np
 import pytest
 from scipy import stats
+
+import eloforge as ef
 
 ROWS = 20_000
 A, B = np.zeros(ROWS, int), np.ones(ROWS, int)

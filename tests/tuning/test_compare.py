@@ -1,8 +1,9 @@
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
 import pytest
 from scipy import signal, special, stats
+
+import eloforge as ef
 
 
 def log_losses(forecast, score):

@@ -1,8 +1,9 @@
 import math
 
-import eloforge as ef
 import numpy as np
 import pytest
+
+import eloforge as ef
 
 UNLIKE = [
     ef.Elo(k_factor=4, terms=[ef.Term("home", weight=40)]),

@@ -2,12 +2,13 @@ import io
 import math
 import sys
 
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
 import pytest
-from eloforge import progress
 from scipy.optimize import minimize
+
+import eloforge as ef
+from eloforge import progress
 
 WINDOW = {"since": "2016-01-01", "until": "2020-01-01"}
 

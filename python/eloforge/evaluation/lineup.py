@@ -141,15 +141,15 @@ def _outside(
         parts = list(np.asarray(given).T) if np.ndim(given) == 2 else [given]
     columns: list[Column] = [matches._column(name, part) for part in parts]
     values = np.column_stack([column.floats() for column in columns])
-    missing = np.isnan(values).any(axis=1, keepdims=True)
-    scores = np.where(matches._in_input_order(scored) & ~missing[:, 0], matches.score, math.nan)
+    missing = np.asarray(np.isnan(values).any(axis=1))
+    scores = np.where(matches._in_input_order(scored) & ~missing, matches.score, math.nan)
     try:
         kind, checked, _ = checked_forecasts(
             values[:, 0] if len(parts) == 1 else values, scores, outcome
         )
     except InputError as error:
         raise InputError(f"{name!r}: {error}") from None
-    return kind, matches._in_playing_order(np.where(missing, math.nan, checked))
+    return kind, matches._in_playing_order(np.where(missing[:, None], math.nan, checked))
 
 
 def check_level(level: float) -> None:
