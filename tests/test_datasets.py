@@ -1,19 +1,20 @@
 import math
 
-import eloforge as ef
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import eloforge as ef
 from eloforge.datasets import player_names, tennis
 from eloforge.datasets.tennis_columns import PLAYING_ORDER
 from eloforge.datasets.tennis_score import parse_scores
 from eloforge.errors import InputError
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*both sides")
 
-PRE_MATCH = ["log_rank", "age", "home", "qualifier", "wildcard", "lucky_loser"]
+PRE_MATCH = ["log_rank", "age", "youth", "home", "qualifier", "wildcard", "lucky_loser"]
 STUDY = {"scale": math.log(10), "initial": 1}
 
 
@@ -43,6 +44,15 @@ def save(folder, name, *rows):
         ("6-4 6-2", False, False, 12, 6, 1 / 3),
         ("7-6(5) 0-6 7-6(10-8)", False, False, 14, 18, -1 / 8),
         ("6-3 3-6 [10-8]", False, False, 10, 9, 1 / 19),
+        ("6-3 3-6 (10-8)", False, False, 10, 9, 1 / 19),
+        ("6-3 3-6 10-7", False, False, 10, 9, 1 / 19),
+        ("6-3 3-6 10-8", False, False, 19, 17, 1 / 18),
+        ("6-3 7-6 (10-8)", False, False, 13, 9, 2 / 11),
+        ("3-6 2-0", False, False, 5, 6, None),
+        ("2-6 1-6 8-6", False, False, 11, 18, None),
+        ("6-4 6-410", False, False, 6, 4, None),
+        ("6-2 1-0RET", False, True, 7, 2, None),
+        ("W/O RET", True, False, 0, 0, None),
         ("6-2 1-0 RET", False, True, 7, 2, None),
         ("6-2 DEF", False, False, 6, 2, None),
         ("6-4 ?-?", False, False, 6, 4, None),
@@ -100,6 +110,7 @@ def test_derived_columns(tmp_path):
         "serve_margin": [0.3, None],
         "winner_log_rank": [math.log(10), math.log(2000)],
         "loser_age": [20.5, 25],
+        "winner_youth": [math.exp(-2.5 / 4), math.exp(-7 / 4)],
         "loser_listed_age": [None, None],
         "loser_qualifier": [1, 0],
         "winner_retired": [0, 0],
