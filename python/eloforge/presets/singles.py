@@ -57,6 +57,7 @@ def _full() -> Elo:
 
 def _skills() -> list[Skill]:
     # Hard courts tell of the other fast surfaces, and clay and grass reward opposite games.
+    transfer: dict[object, dict[object, float]]
     transfer = {"Hard": {"Grass": 0, "Carpet": 0}, "Clay": {"Grass": 0}, "Grass": {"Clay": 0}}
     return [
         Skill("form", k_factor=Kalman()),
