@@ -6,6 +6,8 @@ commands/                     one module for each command, loaded when it is run
 output, messages              tables to stdout or a file; everything else to stderr
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -33,14 +35,25 @@ class _WithoutPandas:
             raise ModuleNotFoundError("the eloforge command does without pandas", name=name)
 
 
+def _start_quickly(command: str) -> None:
+    """Settings for the whole process, which a library could not choose for its host."""
+    sys.meta_path.insert(0, _WithoutPandas)
+    # Imports make many objects and no garbage, so searching them is waste, now and at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    if command != "leaderboard":
+        # The others multiply no large matrix, and idle BLAS threads spin before they sleep.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status. Without `argv`, the process is its own."""
-    if argv is None:
-        sys.meta_path.insert(0, _WithoutPandas)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = parse(argv)
+        if argv is None:
+            _start_quickly(args.command)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: messages.warn(message)
             import_module("eloforge.cli.output").check_destinations(args)
