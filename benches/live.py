@@ -6,9 +6,10 @@ python benches/live.py [calls]
 import sys
 from functools import partial
 
-import eloforge as ef
 import numpy as np
 from harness import baselines, best_times, duration, race, random_pairs
+
+import eloforge as ef
 
 CALLS = int(float(sys.argv[1])) if len(sys.argv) > 1 else 200_000
 python_update = baselines().python_update

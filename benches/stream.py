@@ -17,10 +17,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
 from harness import duration
+
+import eloforge as ef
 
 BATCH = 1 << 18
 MOST_BYTES, MOST_SLOWDOWN = 1e9, 1.3

@@ -87,7 +87,7 @@ def _cells(table: pa.Table, most: int | None) -> list[list[str]]:
 def _float_format(values: list[float | None]) -> str:
     """One format for a column, so that its decimal points line up."""
     largest = max((abs(each) for each in values if each and math.isfinite(each)), default=1)
-    if largest < 0.001:
+    if not 0.001 <= largest < 1e15:
         return ".2e"
     return ".1f" if largest >= 100 else ".2f" if largest >= 10 else ".4f"
 

@@ -16,6 +16,8 @@ MEMBERS = 10_000
 THREADS = 1_024
 SWEEP_MEMORY = 2 << 30
 _ALWAYS_FITS = 1 << 20
+# polars took 700 MB of address space to read a small file on two cores, and died with 500 MB.
+_POLARS_ADDRESS_SPACE = 640 << 20
 
 
 def check(count: int, limit: int, what: str, advice: str = "") -> None:
@@ -28,6 +30,15 @@ def check_room(numbers: int, what: str) -> None:
     if (needed := 8 * numbers) > _ALWAYS_FITS and needed > (room := _machine_memory()):
         raise MemoryError(
             f"{what} need {needed / 1e9:,.1f} GB or more, and this machine has {room / 1e9:,.1f}"
+        )
+
+
+def check_room_for_polars() -> None:
+    """It ends the process if an allocation fails."""
+    if "polars" not in sys.modules and (left := _address_space_left()) < _POLARS_ADDRESS_SPACE:
+        raise MemoryError(
+            f"reading files takes {_POLARS_ADDRESS_SPACE >> 20} MiB of address space or more, and "
+            f"ulimit -v leaves {max(left, 0) >> 20}. Raise it, or use a pyarrow table or dataset."
         )
 
 

@@ -5,9 +5,10 @@ import random
 import re
 from contextlib import suppress
 
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
+
+import eloforge as ef
 from eloforge.ratings import saving
 
 from .season import matches

@@ -4,10 +4,11 @@ import subprocess
 import sys
 import textwrap
 
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
 import pytest
+
+import eloforge as ef
 
 _league = ef.datasets.league(teams=8, seasons=3)
 TABLE = _league.append_column("pitch", [np.where(np.arange(len(_league)) % 3, "grass", "turf")])

@@ -3,10 +3,11 @@ import os
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
-import eloforge as ef
 import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
+
+import eloforge as ef
 
 from .season import PLAIN, RICH, ROLES, TABLE, matches, posix_only
 

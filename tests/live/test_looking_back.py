@@ -1,8 +1,9 @@
 import datetime as dt
 
-import eloforge as ef
 import numpy as np
 import pytest
+
+import eloforge as ef
 
 from .season import PLAIN, TABLE, assert_same, every_model, matches
 

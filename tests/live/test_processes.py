@@ -112,6 +112,16 @@ def test_running_out_of_memory_is_an_error_that_leaves_the_ratings():
 
 
 @linux_only
+def test_a_file_is_refused_where_its_reader_would_end_the_process(tmp_path):
+    (path := tmp_path / "log.csv").write_text("w,l\n1,2\n")
+    code = f"""
+        refusal(lambda: ef.read({str(path)!r}, winner="w", loser="l"))
+        refusal(lambda: ef.Elo().replay(ef.scan({str(path)!r}, winner="w", loser="l")))
+    """
+    assert ["ulimit -v leaves" in line for line in under_ulimit(code, 350 << 20)] == [True, True]
+
+
+@linux_only
 def test_a_sweep_larger_than_the_address_space_runs_in_waves():
     code = """
         ids = np.arange(300_000)

@@ -8,14 +8,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pytest
 from contract.models import MODELS as CONTRACT_MODELS
-from eloforge.ratings import saving
 from numpy.testing import assert_array_equal
+
+import eloforge as ef
+from eloforge.ratings import saving
 
 from .damage import damaged, loads
 from .season import (
@@ -159,6 +160,22 @@ def overwrite(path, name, at, value):
 def test_impossible_numbers_are_refused(path, name, at, value):
     RICH.replay(matches()).ratings.save(path)
     overwrite(path, name, at, value)
+    with pytest.raises(ef.InputError, match="damaged"):
+        ef.load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("time_type", pa.array([], pa.timestamp("s", "Nowhere/Atall"))),
+        ("state.roster0.keys", pa.DictionaryArray.from_arrays([0], pa.array([None], pa.string()))),
+        ("state.roster0.keys", pa.array(["twice"] * 8)),
+        ("state.clock", pa.array([], pa.float64())),
+    ],
+)
+def test_impossible_columns_are_refused(path, name, values):
+    PLAIN.replay(matches()).ratings.save(path)
+    path.write_bytes(saving.file_of(saving.columns_of(path.read_bytes()) | {name: values}))
     with pytest.raises(ef.InputError, match="damaged"):
         ef.load(path)
 

@@ -3,7 +3,6 @@ import itertools
 import threading
 
 import duckdb
-import eloforge as ef
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -11,6 +10,8 @@ import pyarrow.csv
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
+
+import eloforge as ef
 from eloforge.stream.batches import ahead
 
 from .season import (
@@ -173,6 +174,7 @@ def test_forecasts_never_replace_the_matches(tmp_path):
     ("options", "error", "message"),
     [
         ({"source": 3}, TypeError, "expected paths or an Arrow stream"),
+        ({"source": [TABLE.to_pydict() | {"date": [1]}]}, ef.InputError, "date"),
         ({"rows": 0}, ValueError, "batch_rows"),
         ({"tme": "date"}, TypeError, "Did you mean 'time'"),
         ({"a": "hometeam"}, ef.InputError, "Did you mean 'home_team'"),

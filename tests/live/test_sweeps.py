@@ -2,13 +2,14 @@ import io
 import itertools
 import sys
 
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
 import pytest
+from numpy.testing import assert_array_equal
+
+import eloforge as ef
 from eloforge import progress
 from eloforge.stream import scan as scan_module
-from numpy.testing import assert_array_equal
 
 from .season import GOALS, PLAIN, RICH, ROLES, TABLE, assert_same_sweep, duels, matches
 

@@ -5,11 +5,12 @@ import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import eloforge as ef
 import numpy as np
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+
+import eloforge as ef
 
 from .season import (
     PLAIN,
@@ -37,6 +38,28 @@ def test_every_split_gives_the_bits_of_one_replay(model, period):
         forecasts = [ratings.update(part).forecast for part in parts]
         assert_array_equal(np.concatenate(forecasts), whole.forecast)
         assert_same(ratings, whole.ratings)
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_split_among_rows_that_tie_in_time_and_order_changes_no_bit(tmp_path, timed):
+    model, rows = ef.Elo(terms=[ef.Term(ef.Experience(), weight=40)]), np.arange(24)
+    data = duels(24, 4).to_pydict() | {"day": rows // 12, "weight": rows % 5 != 4}
+    data["round"] = pa.array([f"round {row // 4}" for row in rows]).dictionary_encode()
+    table, path = pa.table(data), tmp_path / "ratings.arrow"
+    roles = SIDES | {"order": "round", "weight": "weight", "time": "day" if timed else None}
+    whole = model.replay(ef.Matches(table, **roles)).forecast
+    for step in 1, 3, 7:
+        ratings = model.start()
+        for at in range(0, 24, step):
+            part, expected = table[at : at + step], whole[at : at + step]
+            resumed = model.replay(ef.Matches(part, **roles), start=ratings)
+            assert_array_equal(resumed.forecast, expected)
+            if timed:
+                streamed = model.replay(ef.scan(part, **roles), start=ratings)
+                assert streamed.metrics().brier == pytest.approx(resumed.metrics().brier)
+            assert_array_equal(ratings.update(ef.Matches(part, **roles)).forecast, expected)
+            ratings.save(path)
+            ratings = ef.load(path)
 
 
 @every_model

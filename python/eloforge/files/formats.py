@@ -96,7 +96,9 @@ class ParquetSheet(ColumnarSheet):
         # Buffering ahead would keep every row group that has been read.
         with _arrow_file(self.file) as stream:
             parquet = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
-            yield from parquet.iter_batches(rows, columns=names)
+            # Older versions of Arrow fail on a file with no rows.
+            if parquet.num_row_groups:
+                yield from parquet.iter_batches(rows, columns=names)
 
 
 class IpcSheet(ColumnarSheet):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, Unpack
 
+from eloforge import limits
 from eloforge.errors import suggest
 from eloforge.files.options import COLUMN_ROLES, Layout, Roles, columns_of
 from eloforge.files.paths import Paths, expand
@@ -67,6 +68,7 @@ def read_source(
 
     Any `optional` columns that they have are read in the same pass.
     """
+    limits.check_room_for_polars()
     from eloforge.files.formats import open_sheet
     from eloforge.files.source import FileSource
 
@@ -91,6 +93,7 @@ def read_batches(
     two files. Excel and JSON Lines files are each loaded whole. Names that look alike are only
     sought in the first batch.
     """
+    limits.check_room_for_polars()
     from eloforge.files.cells import AmbiguousError, Habits
     from eloforge.files.formats import open_sheet
     from eloforge.files.source import FileSource

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from eloforge import _core
 from eloforge.arrays import Floats, Rows
+from eloforge.data.batch import Batch
 from eloforge.data.column import label_name
 from eloforge.data.matches import Matches
 from eloforge.data.selection import batch_of, explained
@@ -18,7 +19,7 @@ from eloforge.data.times import Calendar
 from eloforge.display import Shown
 from eloforge.errors import DivergedError, suggest
 from eloforge.model.forecaster import Forecaster
-from eloforge.ratings import one_match, standings
+from eloforge.ratings import one_match, standings, turns
 from eloforge.ratings.forecasts import Forecasts
 from eloforge.ratings.replacing import FilePath
 
@@ -29,16 +30,20 @@ Found = TypeVar("Found")
 
 
 class Types(NamedTuple):
-    """How ids and times go back to the user: their types, and any display names."""
+    """What ratings hold outside the engine: the user's types of ids and times, any display names,
+    and the turn of the last rated row."""
 
     ids: pa.DataType | None = None
     calendar: Calendar | None = None
     names: Mapping[Any, str] | None = None
+    turn: str | None = None
 
-    def after(self, matches: Matches) -> "Types":
+    def after(self, matches: Matches, stop: int | None = None) -> "Types":
         if not len(matches):
             return self
-        return Types(self.ids or matches._id_type, matches._calendar or self.calendar, self.names)
+        ids, calendar = self.ids or matches._id_type, matches._calendar or self.calendar
+        turn = turns.last_turn(matches, stop) if matches._ordered else None
+        return Types(ids, calendar, self.names, turn or self.turn)
 
 
 class Ratings(_core.Engine, Shown):
@@ -187,7 +192,7 @@ class Ratings(_core.Engine, Shown):
         from eloforge.ratings.run import Run
 
         program = self._model._program
-        batch = batch_of(matches, program.needs)
+        batch = self._batch(matches)
         recorded = np.zeros((batch.rows, program.width))
         table, want = recorded.reshape(-1), ("forecasts", program.width)
         self._check_room(matches)
@@ -227,6 +232,11 @@ class Ratings(_core.Engine, Shown):
     def _one(self, a: Any, b: Any, score: Any, time: Any, values: Any) -> float:
         """`update_one` and `predict_one`, for all that the engine does not take straight."""
         return one_match.rate(self, a, b, score, time, values or {})
+
+    def _batch(self, matches: Matches, stop: int | None = None) -> Batch:
+        """The rows before `stop`, to be rated next."""
+        batch = batch_of(matches, self._model._program.needs, stop=stop)
+        return turns.carried_on(batch, matches, self._types.turn)
 
     def _check_room(self, matches: Matches) -> None:
         # One model's ratings are smaller than the matches, and counting ids takes a copy of them.

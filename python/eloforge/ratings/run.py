@@ -11,7 +11,7 @@ from eloforge import _core
 from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
-from eloforge.data.selection import batch_of, explained, rows_before
+from eloforge.data.selection import explained, rows_before
 from eloforge.errors import suggest
 from eloforge.metrics import Metrics, Tally, census
 from eloforge.progress import Progress
@@ -139,12 +139,11 @@ def _replay(
     start: Ratings, matches: Matches, what: str, width: int, stop: int | None = None
 ) -> tuple[Floats, Ratings]:
     """Records `width` numbers for each row, or for `"ratings"` for each member of each row."""
-    program = start.model._program
-    batch = batch_of(matches, program.needs, stop=stop)
+    batch = start._batch(matches, stop)
     rows = matches._sides.seats() if what == "ratings" else batch.rows
     recorded = np.zeros((rows, width))
     start._check_room(matches)
     engine = _core.Engine(start._frozen())
     with explained(matches), Progress("replay", batch.rows * len(start.model._members())) as bar:
         engine._rate(batch, (what, width), recorded.reshape(-1), bar)
-    return recorded, Ratings(engine, start.model, start._types.after(matches))
+    return recorded, Ratings(engine, start.model, start._types.after(matches, stop))

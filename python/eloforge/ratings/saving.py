@@ -3,6 +3,7 @@
     model                      the model's JSON
     id_type, time_type         empty lists of the user's types, where they are known
     names.ids, names.names     display names, if there are any
+    turn                       the time and order of the last rated row, if it had an order
     state.*                    the engine's columns, as src/ledger/saved.rs lays them out
 
 The schema's metadata holds a seal: the format's version, and a SHA-256 of the rest of the file.
@@ -40,6 +41,8 @@ def save(ratings: Ratings, path: FilePath, names: Mapping[Any, str]) -> None:
         columns["id_type"] = pa.array([], types.ids)
     if types.calendar is not None:
         columns["time_type"] = pa.array([], types.calendar.type)
+    if types.turn is not None:
+        columns["turn"] = [types.turn]
     if names:
         columns["names.ids"], columns["names.names"] = _name_columns(names)
     content = file_of(columns)
@@ -141,6 +144,8 @@ def _ratings_of(columns: dict[str, pa.Array]) -> Ratings:
     if "time_type" in columns:
         kinds = pa.types.is_float64, pa.types.is_date32, pa.types.is_timestamp
         types = types._replace(calendar=Calendar(_type_of(columns.pop("time_type"), *kinds)))
+    if "turn" in columns:
+        types = types._replace(turn=str(columns.pop("turn")[0].as_py()))
     if "names.ids" in columns:
         ids, names = columns.pop("names.ids").to_pylist(), columns.pop("names.names").to_pylist()
         types = types._replace(names=dict(zip(ids, names, strict=True)))
@@ -159,6 +164,8 @@ def _check_sense(ratings: Ratings) -> None:
         if np.isinf(times := np.append(last_played, now)).any():
             raise ValueError("a time is infinite")
         ratings._calendar().to_arrow(times)
+    # Fails for a time zone that does not exist.
+    ratings._calendar().show(0)
 
 
 def _type_of(values: pa.Array, *kinds: Any) -> pa.DataType:

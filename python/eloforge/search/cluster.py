@@ -88,7 +88,7 @@ def _portable(history: History, model: Elo, sets: Mapping[str, Floats]) -> Histo
     needs = compile_sets(model.with_params(highest), {}).needs
     [(matches, batch, window, _)] = history.pieces(needs)
     bare = copy.copy(matches)
-    bare._data = as_source(None)
+    bare._data, bare._order = as_source(None), []
     return Prepared(bare, window, batch._replace(sides=None))  # type: ignore[arg-type]
 
 

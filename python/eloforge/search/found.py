@@ -1,5 +1,7 @@
 """What a sweep found."""
 
+from numbers import Integral
+
 import numpy as np
 import pyarrow as pa
 
@@ -39,8 +41,8 @@ class Sweep(Shown):
 
     def top(self, n: int, by: str = "log_loss") -> Ensemble:
         """An ensemble of the `n` best sets, best first. Sets that diverged are never in it."""
-        if n < 1:
-            raise ValueError(f"top needs at least one set, not {n}")
+        if not isinstance(n, Integral) or n < 1:
+            raise ValueError(f"top needs a whole number of sets, 1 or more, not {n!r}")
         sound = len(self.table) - int(np.asarray(self.table["diverged"]).sum())
         if not sound:
             raise DivergedError(f"every set diverged. Lower one of: {', '.join(self.params)}.")

@@ -15,7 +15,7 @@ from eloforge.data.column import Column
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.data.selection import rows_before
-from eloforge.data.sides import Side
+from eloforge.data.sides import Side, repeating_rows
 from eloforge.data.source import Source
 from eloforge.files.options import Roles
 from eloforge.stream.chronology import forwards, whole_times
@@ -41,9 +41,7 @@ class StreamedMatches(Matches):
 
     def _drop_self_matches(self, sides: tuple[Side, Side]) -> None:
         """Without the warning, which `Pass` gives once for the whole stream."""
-        self.self_matches, listed_twice = self._sides.repeats()
-        if listed_twice is not None:
-            super()._drop_self_matches(sides)
+        self.self_matches = repeating_rows(self._sides)
         if len(self.self_matches):
             self._score[self.self_matches] = np.nan
 
@@ -81,7 +79,7 @@ class Pass:
         if self._self_matches:
             rest = self._self_matches - len(self._named)
             rows = ", ".join(self._named) + (f" and {rest:,} more" if rest else "")
-            message = f"the same entity is on both sides, so these count as fixtures: {rows}"
+            message = f"the same entity is named twice, so these count as fixtures: {rows}"
             warnings.warn(message, stacklevel=4)
 
 

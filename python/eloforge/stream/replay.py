@@ -9,7 +9,7 @@ import pyarrow as pa
 from eloforge import _core
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
-from eloforge.data.selection import batch_of, explained
+from eloforge.data.selection import explained
 from eloforge.display import Shown
 from eloforge.files.forking import afresh
 from eloforge.metrics import Metrics, Tally
@@ -81,7 +81,7 @@ def replay(start: Ratings, scan: Scan, scope: Scope, forecasts_to: FilePath | No
     width = max(program.width, 2 if kind == "binary" else 1)
     rows, entities, tally = 0, 0, Tally(kind, np.zeros(4), np.zeros(4))
     reading = Pass(scan, program.needs, scope, undated_last=forecasts_to is not None)
-    prepared = ((each, batch_of(each, program.needs), each.window(scope)) for each in reading)
+    prepared = ((each, start._batch(each), each.window(scope)) for each in reading)
     with ExitStack() as stack:
         if forecasts_to is not None:
             write = stack.enter_context(forecast_file(forecasts_to, scan))

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from eloforge.data.column import Column
 from eloforge.data.source import Source, TableSource, as_source
 
 
@@ -43,7 +44,9 @@ def record_batches(stream: Any, wanted: Sequence[str] | None = None) -> Iterator
     elif _is_table(stream):
         source = as_source(stream)
         names = list(map(source.resolve, wanted or source.names))
-        yield from pa.table({name: source.column(name) for name in names}).to_batches()
+        columns = [Column(name, source.column(name), source) for name in names]
+        values = [column.check_length(len(columns[0])).values for column in columns]
+        yield from pa.table(values, names).to_batches()
     elif isinstance(stream, pa.RecordBatchReader):
         yield from (
             each.select(_checked(wanted, each.schema)) if wanted else each for each in stream
