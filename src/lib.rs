@@ -13,6 +13,7 @@ pub mod math;
 pub mod memory;
 pub mod metrics;
 pub mod model;
+pub mod order_free;
 #[cfg(feature = "python")]
 mod python;
 pub mod threads;

@@ -18,16 +18,22 @@ __all__ = [
     "Sides",
     "Snapshot",
     "Wave",
+    "bootstrap",
+    "bradley_terry",
     "census",
     "copy_with_span",
+    "repeated_rows",
     "simd_level",
     "simd_levels",
+    "tally",
     "threads",
     "totals",
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Side: TypeAlias = tuple[list[pa.Array], NDArray[np.uintp] | None]
+_Counts: TypeAlias = NDArray[np.int64]
+_Design: TypeAlias = tuple[int, NDArray[np.uint32], _Floats, _Floats]
 _Want: TypeAlias = tuple[str, int]
 _Window: TypeAlias = tuple[int, NDArray[np.bool_] | None]
 _Progress: TypeAlias = Callable[[int], object] | None
@@ -44,6 +50,19 @@ def threads() -> int: ...
 def copy_with_span(values: _Floats) -> tuple[_Floats, float, float, bool]: ...
 def totals(kind: str, forecasts: _Floats, scores: _Floats, window: _Window) -> list[float]: ...
 def census(kind: str, scores: _Floats, window: _Window) -> list[float]: ...
+def tally(
+    batch: Batch, with_slots: bool
+) -> tuple[NDArray[np.uint32], _Floats, _Floats, _Counts, _Counts]: ...
+def repeated_rows(batch: Batch, slots: _Counts) -> _Counts: ...
+def bradley_terry(design: _Design, wins: _Floats, start: _Floats) -> _Floats: ...
+def bootstrap(
+    design: _Design,
+    units: tuple[_Floats, _Counts, _Counts, _Floats],
+    estimate: _Floats,
+    seeds: NDArray[np.uint64],
+    threads: int,
+    progress: _Progress,
+) -> _Floats: ...
 
 @final
 class Encoder:

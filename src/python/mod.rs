@@ -4,6 +4,7 @@ mod batch;
 mod call;
 mod engine;
 mod metrics;
+mod order_free;
 mod program;
 mod sides;
 mod sweep;
@@ -20,6 +21,8 @@ mod _core {
     use super::engine::{Engine, Snapshot};
     #[pymodule_export]
     use super::metrics::{census, totals};
+    #[pymodule_export]
+    use super::order_free::{bootstrap, bradley_terry, repeated_rows, tally};
     #[pymodule_export]
     use super::sides::{Encoder, Sides, copy_with_span};
     #[pymodule_export]

@@ -1,0 +1,93 @@
+//! Rubin's Bayesian bootstrap: each resample gives every unit a random, exponential weight.
+//!
+//! Drawing rows would now and then drop an entity's only loss, and send its rating to infinity.
+//! A weight is never 0, so every resample has the same graph of wins as the data.
+
+use rand_distr::{Distribution, Gamma};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::SeedableRng;
+
+use super::Design;
+use super::newton::solve;
+use crate::error::{Error, Result};
+use crate::math::{Job, Level, Real, Width, with_real};
+use crate::memory;
+use crate::threads::Crew;
+
+/// With more cells than this, a thread's lanes would take over 200 MB, so it has only one.
+const MOST_CELLS_IN_LANES: usize = 500_000;
+/// The error left after a step of this size is far below the noise of resampling.
+const TOLERANCE: f64 = 1e-4;
+
+/// What is resampled, as a sparse matrix: unit i adds `amounts[bounds[i]..bounds[i + 1]]` to those
+/// `slots` of the cells' flattened wins.
+#[derive(Clone, Copy)]
+pub struct Units<'a> {
+    /// How many times each unit occurs. The sum of that many exponentials is one gamma draw.
+    pub counts: &'a [f64],
+    pub bounds: &'a [i64],
+    pub slots: &'a [i64],
+    pub amounts: &'a [f64],
+}
+
+/// The unknowns of one resample after another. Each has its own seed, so threads change nothing.
+pub fn bootstrap(
+    design: Design,
+    units: Units,
+    estimate: &[f64],
+    seeds: &[u64],
+    level: Level,
+    crew: &Crew,
+) -> Result<Vec<f64>> {
+    let width =
+        if design.pairs.len() > MOST_CELLS_IN_LANES { Width::One } else { Width::ManyDoubles };
+    with_real(level, width, Bootstrap { design, units, estimate, seeds, crew })
+}
+
+struct Bootstrap<'a> {
+    design: Design<'a>,
+    units: Units<'a>,
+    estimate: &'a [f64],
+    seeds: &'a [u64],
+    crew: &'a Crew<'a>,
+}
+
+impl Job for Bootstrap<'_> {
+    type Output = Result<Vec<f64>>;
+
+    fn run<R: Real>(self) -> Self::Output {
+        let Self { design, units, estimate, seeds, crew } = self;
+        let mut found = memory::zeros(seeds.len() * design.unknowns())?;
+        let blocks = seeds.chunks(R::LANES).zip(found.chunks_mut(R::LANES * design.unknowns()));
+        crew.each(seeds.len() * units.amounts.len(), blocks, |(seeds, found)| {
+            let mut wins = memory::filled(design.pairs.len(), [R::zero(); 2])?;
+            R::vectorize(
+                #[inline(always)]
+                || units.resample(seeds, wins.as_flattened_mut()),
+            )?;
+            let lanes = solve(design, &wins, estimate, TOLERANCE, crew)?;
+            for (lane, resample) in found.chunks_mut(design.unknowns()).enumerate() {
+                resample.iter_mut().zip(&lanes).for_each(|(to, from)| *to = from.lane(lane));
+            }
+            crew.progress(seeds.len())
+        })?;
+        Ok(found)
+    }
+}
+
+impl Units<'_> {
+    /// Adds a resample to each lane of `wins`. Lanes past the last seed repeat the first ones.
+    #[inline(always)]
+    fn resample<R: Real>(self, seeds: &[u64], wins: &mut [R]) -> Result<()> {
+        let seeds = seeds.iter().copied().cycle().take(R::LANES);
+        let mut streams: Vec<_> = seeds.map(Xoshiro256PlusPlus::seed_from_u64).collect();
+        for (&count, bounds) in self.counts.iter().zip(self.bounds.windows(2)) {
+            let gamma = Gamma::new(count, 1.0).map_err(|error| Error::input(error.to_string()))?;
+            let weight = R::from_fn(|lane| gamma.sample(&mut streams[lane]));
+            for entry in bounds[0] as usize..bounds[1] as usize {
+                wins[self.slots[entry] as usize] += weight * self.amounts[entry];
+            }
+        }
+        Ok(())
+    }
+}
