@@ -81,13 +81,43 @@ impl Units<'_> {
     fn resample<R: Real>(self, seeds: &[u64], wins: &mut [R]) -> Result<()> {
         let seeds = seeds.iter().copied().cycle().take(R::LANES);
         let mut streams: Vec<_> = seeds.map(Xoshiro256PlusPlus::seed_from_u64).collect();
+        let (mut total, mut expected) = (R::zero(), 0.0);
         for (&count, bounds) in self.counts.iter().zip(self.bounds.windows(2)) {
             let gamma = Gamma::new(count, 1.0).map_err(|error| Error::input(error.to_string()))?;
             let weight = R::from_fn(|lane| gamma.sample(&mut streams[lane]));
             for entry in bounds[0] as usize..bounds[1] as usize {
                 wins[self.slots[entry] as usize] += weight * self.amounts[entry];
+                total += weight * self.amounts[entry];
+                expected += count * self.amounts[entry];
             }
         }
+        // Penalties are per row, so every resample must weigh as much as the data.
+        let rescale = total.recip() * expected;
+        for won in wins {
+            *won = *won * rescale;
+        }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// After 30 wins and 10 losses, the gap is the logit of a Beta(30, 10).
+    #[test]
+    fn one_pair_has_the_known_distribution_at_every_level() {
+        let design = Design { entities: 2, pairs: &[[0, 1]], values: &[], penalties: &[] };
+        let units =
+            Units { counts: &[30.0, 10.0], bounds: &[0, 1, 2], slots: &[0, 1], amounts: &[1.0; 2] };
+        let seeds: Vec<u64> = (0..4001).collect();
+        let mean: f64 = (10..30).map(|k| 1.0 / f64::from(k)).sum();
+        let variance = 0.033_895 + 0.105_166; // The trigamma function at 30 and at 10.
+        for (_, level) in Level::available() {
+            let found = bootstrap(design, units, &[0.0; 2], &seeds, level, &Crew::unwatched(2));
+            let errors: Vec<_> = found.unwrap().chunks(2).map(|r| r[0] - r[1] - mean).collect();
+            assert!((errors.iter().sum::<f64>() / 4001.0).abs() < 0.02);
+            assert!((errors.iter().map(|e| e * e).sum::<f64>() / 4001.0 - variance).abs() < 0.01);
+        }
     }
 }

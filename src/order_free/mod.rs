@@ -58,3 +58,34 @@ impl Design<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::Level;
+    use crate::threads::Crew;
+
+    fn solved(design: Design, wins: &[[f64; 2]]) -> Vec<f64> {
+        let start = vec![0.0; design.unknowns()];
+        fit(design, wins, &start, Level::best(), &Crew::unwatched(1)).unwrap()
+    }
+
+    #[test]
+    fn each_rung_of_a_long_ladder_is_its_log_odds() {
+        let pairs: Vec<_> = (0..2000).map(|rung| [rung, rung + 1]).collect();
+        let wins: Vec<_> = (0..2000).map(|rung| [f64::from(1 + rung % 7), 3.0]).collect();
+        let design = Design { entities: 2001, pairs: &pairs, values: &[], penalties: &[] };
+        for (rung, [won, lost]) in solved(design, &wins).windows(2).zip(&wins) {
+            assert!((rung[0] - rung[1] - (won / lost).ln()).abs() < 1e-8);
+        }
+    }
+
+    #[test]
+    fn an_l1_penalty_takes_its_size_off_the_surplus_of_wins() {
+        for (l1, odds) in [(0.0, 3.0_f64), (10.0, 50.0 / 30.0), (25.0, 1.0)] {
+            let (pairs, penalties) = (&[[0, 1]; 2], &[[l1, 0.0]]);
+            let design = Design { entities: 2, pairs, values: &[1.0, -1.0], penalties };
+            assert!((solved(design, &[[30.0, 10.0], [10.0, 30.0]])[2] - odds.ln()).abs() < 1e-9);
+        }
+    }
+}

@@ -5,13 +5,14 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::matches::Batch;
 use crate::memory;
 use crate::threads::Crew;
 
 /// Rows between two looks at the crew.
 const SLICE: usize = 1 << 16;
+const UNSEEN: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct Tally {
@@ -28,7 +29,10 @@ pub struct Tally {
 
 /// Numbers things as they are first seen. The caller keeps the things themselves.
 #[derive(Default)]
-struct Numbering(HashTable<[u32; 2]>);
+struct Numbering {
+    table: HashTable<[u32; 2]>,
+    hashes: RandomState,
+}
 
 impl Numbering {
     /// The number of the thing with this hash that `is_it`, or else the next number.
@@ -36,54 +40,73 @@ impl Numbering {
     fn number(&mut self, hash: u64, is_it: impl Fn(usize) -> bool) -> Result<usize> {
         // Half of the hash is kept, so that growing the table never looks at the things.
         let widen = |half: u32| u64::from(half) << 32 | u64::from(half);
-        let (half, next) = (hash as u32, self.0.len());
-        let found = self.0.find(widen(half), |&[kept, at]| kept == half && is_it(at as usize));
+        let (half, next) = (hash as u32, self.table.len());
+        let found = self.table.find(widen(half), |&[kept, at]| kept == half && is_it(at as usize));
         if let Some(&[_, number]) = found {
             return Ok(number as usize);
         }
-        self.0.try_reserve(1, |&[kept, _]| widen(kept))?;
-        self.0.insert_unique(widen(half), [half, next as u32], |&[kept, _]| widen(kept));
+        self.table.try_reserve(1, |&[kept, _]| widen(kept))?;
+        self.table.insert_unique(widen(half), [half, next as u32], |&[kept, _]| widen(kept));
         Ok(next)
     }
 }
 
-/// Sums the rated rows, which have one entity a side and a regressor in each of their `numbers`.
+/// Sums the rated rows, which have a regressor in each of their `numbers`.
 pub fn tally(batch: &Batch, entities: usize, with_slots: bool, crew: &Crew) -> Result<Tally> {
+    if batch.has_teams() {
+        return Err(Error::input("a leaderboard takes one entity a side, and these are teams"));
+    }
     let mut tally = Tally { matches: memory::zeros(entities)?, ..Tally::default() };
     tally.slots = memory::filled(if with_slots { batch.rows } else { 0 }, -1)?;
-    let (mut cells, hashes, width) =
-        (Numbering::default(), RandomState::default(), batch.numbers.len());
-    for row in (0..batch.rows).filter(|&row| batch.teaches(row)) {
-        let [a, b] = batch.sides.map(|side| side.members[row]);
-        let (pair, side) = ([a.min(b), a.max(b)], usize::from(a > b));
-        // Adding 0 turns −0 into 0, so that equal values have equal bits.
-        let values = || batch.numbers.iter().map(|column| column[row] * [1.0, -1.0][side] + 0.0);
-        let mut hasher = hashes.build_hasher();
-        hasher.write_u64(bytemuck::cast(pair));
-        values().for_each(|value| hasher.write_u64(value.to_bits()));
-        let cell = cells.number(hasher.finish(), |cell| {
-            tally.pairs[cell] == pair
-                && values().zip(&tally.values[cell * width..]).all(|(ours, &kept)| ours == kept)
-        })?;
-        if cell == tally.pairs.len() {
-            memory::grow(&mut tally.pairs, cell + 1, pair)?;
-            memory::grow(&mut tally.wins, cell + 1, [0.0; 2])?;
-            memory::reserve(&mut tally.values, width)?;
-            tally.values.extend(values());
-        }
-        let (score, weight) = (batch.score(row), batch.weight(row));
+    let mut cells = Numbering::default();
+    // Where rows outnumber the possible pairs, a square of cell numbers saves hashing most rows.
+    let crowded = batch.numbers.is_empty() && entities.saturating_mul(entities) <= batch.rows;
+    let mut square = memory::filled(if crowded { entities * entities } else { 0 }, UNSEEN)?;
+    for_rated_rows(batch, crew, |row| {
+        let [a, b] = batch.sides.map(|side| side.members[row] as usize);
+        let cell = match square.get_mut(a * entities + b) {
+            Some(&mut cell) if cell != UNSEEN => cell as usize,
+            place => {
+                let cell = tally.cell_of(batch, row, &mut cells)?;
+                place.into_iter().for_each(|place| *place = cell as u32);
+                cell
+            }
+        };
+        let (side, score, weight) = (usize::from(a > b), batch.score(row), batch.weight(row));
         tally.wins[cell][side] += weight * score;
         tally.wins[cell][1 - side] += weight * (1.0 - score);
-        tally.matches[a as usize] += 1;
-        tally.matches[b as usize] += 1;
+        tally.matches[a] += 1;
+        tally.matches[b] += 1;
         if with_slots {
             tally.slots[row] = (2 * cell + side) as i64;
         }
-        if row % SLICE == 0 {
-            crew.progress(0)?;
-        }
-    }
+        Ok(())
+    })?;
     Ok(tally)
+}
+
+impl Tally {
+    /// The row's cell, which is added if it is new.
+    fn cell_of(&mut self, batch: &Batch, row: usize, cells: &mut Numbering) -> Result<usize> {
+        let [a, b] = batch.sides.map(|side| side.members[row]);
+        let (pair, sign) = ([a.min(b), a.max(b)], if a > b { -1.0 } else { 1.0 });
+        // Adding 0 turns −0 into 0, so that equal values have equal bits.
+        let values = || batch.numbers.iter().map(|column| column[row] * sign + 0.0);
+        let (mut hasher, width) = (cells.hashes.build_hasher(), batch.numbers.len());
+        hasher.write_u64(bytemuck::cast(pair));
+        values().for_each(|value| hasher.write_u64(value.to_bits()));
+        let cell = cells.number(hasher.finish(), |cell| {
+            self.pairs[cell] == pair
+                && values().zip(&self.values[cell * width..]).all(|(ours, &kept)| ours == kept)
+        })?;
+        if cell == self.pairs.len() {
+            memory::grow(&mut self.pairs, cell + 1, pair)?;
+            memory::grow(&mut self.wins, cell + 1, [0.0; 2])?;
+            memory::reserve(&mut self.values, width)?;
+            self.values.extend(values());
+        }
+        Ok(cell)
+    }
 }
 
 /// The first of each set of rated rows with one cell, result and weight, and the size of the set.
@@ -92,17 +115,62 @@ pub fn repeats(batch: &Batch, slots: &[i64], crew: &Crew) -> Result<Vec<[i64; 2]
         let score = if slots[row] % 2 == 0 { batch.score(row) } else { 1.0 - batch.score(row) };
         (slots[row] / 2, score.to_bits(), batch.weight(row).to_bits())
     };
-    let (mut numbering, hashes) = (Numbering::default(), RandomState::default());
-    let mut sets: Vec<[i64; 2]> = Vec::new();
-    for row in (0..batch.rows).filter(|&row| batch.teaches(row)) {
+    let (mut numbering, mut sets) = (Numbering::default(), Vec::<[i64; 2]>::new());
+    for_rated_rows(batch, crew, |row| {
         let ours = key(row);
-        let set =
-            numbering.number(hashes.hash_one(ours), |at| key(sets[at][0] as usize) == ours)?;
+        let hash = numbering.hashes.hash_one(ours);
+        let set = numbering.number(hash, |at| key(sets[at][0] as usize) == ours)?;
         memory::grow(&mut sets, set + 1, [row as i64, 0])?;
         sets[set][1] += 1;
-        if row % SLICE == 0 {
-            crew.progress(0)?;
+        Ok(())
+    })?;
+    Ok(sets)
+}
+
+#[inline(always)]
+fn for_rated_rows(
+    batch: &Batch,
+    crew: &Crew,
+    mut visit: impl FnMut(usize) -> Result<()>,
+) -> Result<()> {
+    for first in (0..batch.rows).step_by(SLICE) {
+        for row in first..batch.rows.min(first + SLICE) {
+            if batch.teaches(row) {
+                visit(row)?;
+            }
+        }
+        crew.progress(0)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::matches::SideView;
+
+    const SIDES: [[u32; 5]; 2] = [[0, 1, 1, 0, 0], [1, 0, 0, 1, 1]];
+
+    fn batch<'a>(numbers: &'a [&'a [f64]]) -> Batch<'a> {
+        let fixtures = Batch::fixtures([SideView::of(&SIDES[0]), SideView::of(&SIDES[1])]);
+        Batch { score: Some(&[1.0, 0.0, 0.5, f64::NAN, 0.0]), numbers, ..fixtures }
+    }
+
+    #[test]
+    fn mirrored_rows_share_a_cell_with_or_without_the_square() {
+        let (batch, crew) = (batch(&[]), Crew::unwatched(1));
+        for entities in [2, 100] {
+            let found = tally(&batch, entities, true, &crew).unwrap();
+            assert_eq!((found.pairs, found.wins), (vec![[0, 1]], vec![[2.5, 1.5]]));
+            assert_eq!(found.slots, [0, 1, 1, -1, 0]);
+            assert_eq!(repeats(&batch, &found.slots, &crew).unwrap(), [[0, 2], [2, 1], [4, 1]]);
         }
     }
-    Ok(sets)
+
+    #[test]
+    fn a_regressor_changes_sign_with_the_sides() {
+        let numbers: [&[f64]; 1] = [&[2.0, -2.0, 0.0, 9.0, 0.0]];
+        let found = tally(&batch(&numbers), 2, false, &Crew::unwatched(1)).unwrap();
+        assert_eq!((found.values, found.wins), (vec![2.0, 0.0], vec![[2.0, 0.0], [0.5, 1.5]]));
+    }
 }
