@@ -72,7 +72,7 @@ pub fn tally(batch: &Batch, entities: usize, with_slots: bool, crew: &Crew) -> R
                 cell
             }
         };
-        let (side, score, weight) = (usize::from(a > b), batch.score(row), batch.weight(row));
+        let (side, (score, weight)) = (usize::from(a > b), batch.result(row));
         tally.wins[cell][side] += weight * score;
         tally.wins[cell][1 - side] += weight * (1.0 - score);
         tally.matches[a] += 1;
@@ -112,8 +112,9 @@ impl Tally {
 /// The first of each set of rated rows with one cell, result and weight, and the size of the set.
 pub fn repeats(batch: &Batch, slots: &[i64], crew: &Crew) -> Result<Vec<[i64; 2]>> {
     let key = |row: usize| {
-        let score = if slots[row] % 2 == 0 { batch.score(row) } else { 1.0 - batch.score(row) };
-        (slots[row] / 2, score.to_bits(), batch.weight(row).to_bits())
+        let (score, weight) = batch.result(row);
+        let score = if slots[row] % 2 == 0 { score } else { 1.0 - score };
+        (slots[row] / 2, score.to_bits(), weight.to_bits())
     };
     let (mut numbering, mut sets) = (Numbering::default(), Vec::<[i64; 2]>::new());
     for_rated_rows(batch, crew, |row| {
@@ -135,7 +136,7 @@ fn for_rated_rows(
 ) -> Result<()> {
     for first in (0..batch.rows).step_by(SLICE) {
         for row in first..batch.rows.min(first + SLICE) {
-            if batch.teaches(row) {
+            if batch.result(row).1 > 0.0 {
                 visit(row)?;
             }
         }

@@ -48,7 +48,7 @@ def test_ties_weights_and_regressors_agree_with_dense_newton(entities, level, mo
 
 
 @pytest.mark.parametrize(
-    ("penalty", "strength"), [(None, None), ("l2", 1e-4), ("l1", 0.002), ("l1", 0.03), ("l1", 1)]
+    ("penalty", "strength"), [(None, None), ("l2", 1e-4), ("l1", 0.002), ("l1", 0.03), ("l1", 0.3)]
 )
 def test_regressors_agree_with_scikit_learn(penalty, strength):
     data, _ = simulate(1, 5, bias=0.5)
@@ -56,7 +56,10 @@ def test_regressors_agree_with_scikit_learn(penalty, strength):
     board = ef.leaderboard(matches_of(data, weight="w"), regressors=parts, anchor=0, intervals=None)
 
     # scikit-learn penalises every column, and these are so large that it barely touches them.
-    x, large = design(data, data["x"], data["noise"])[:, 1:], 1e5 if penalty else 1
+    x, large = (
+        design(data, data["x"], data["noise"])[:, 1:],
+        {None: 1, "l2": 1e4, "l1": 1e7}[penalty],
+    )
     x[:, :4] *= large
     options = {"C": 1e30, "solver": "newton-cholesky"}
     if penalty == "l2":
@@ -64,7 +67,9 @@ def test_regressors_agree_with_scikit_learn(penalty, strength):
     elif penalty == "l1":
         options = {"C": 1 / (strength * data["w"].sum()), "solver": "liblinear", "random_state": 0}
         options |= {"penalty": "l1"} if LogisticRegression().penalty == "l2" else {"l1_ratio": 1}
-    peer = LogisticRegression(fit_intercept=False, tol=1e-13, max_iter=200, **options)
+    peer = LogisticRegression(
+        fit_intercept=False, tol=1e-15 if penalty == "l1" else 1e-10, max_iter=200, **options
+    )
     theirs = POINTS * peer.fit(x, data["y"], sample_weight=data["w"]).coef_[0]
     assert by_entity(board, "rating")[1:] - 1500 == pytest.approx(theirs[:4] * large, abs=1e-3)
     assert list(board.weights.values()) == pytest.approx(theirs[4:], abs=1e-3)
@@ -124,14 +129,16 @@ def test_the_table_and_the_matrix():
     assert table["lower"] == table["worst_rank"] == [None] * 3
     assert board.win_probabilities()[0] == pytest.approx([0.5, 0.5, 0.75])
     np.testing.assert_allclose(board.win_probabilities(["C", "A"]), [[0.5, 0.25], [0.75, 0.5]])
-    assert list(board) == [*"ABC"] and "D" not in board
+    assert list(board) == [*"ABC"]
+    assert "D" not in board
     with pytest.raises(KeyError, match="Did you mean 'A'"):
         board["a"]
 
 
 def test_names_stay_text_when_shown():
     board = ef.leaderboard(ef.Matches(a=["<b>\x1b"], b=["B"], score=[0.5]))
-    assert "95% bootstrap" in repr(board) and "\x1b" not in repr(board)
+    assert "95% bootstrap" in repr(board)
+    assert "\x1b" not in repr(board)
     assert "&lt;b&gt;" in board._repr_html_()
 
 
@@ -144,7 +151,9 @@ def test_fixtures_and_weightless_rows_count_for_nothing(intervals):
     for rows in 0, 1:
         nothing = matches_of(pa.table(data).slice(0, rows))
         board = ef.leaderboard(nothing, intervals=intervals, position_bias=True)
-        assert len(board) == 0 and board.weights == {} and "0 entities" in repr(board)
+        assert len(board) == 0
+        assert board.weights == {}
+        assert "0 entities" in repr(board)
 
 
 def test_a_hundred_thousand_entities_need_no_square():

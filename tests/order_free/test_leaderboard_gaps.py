@@ -22,7 +22,8 @@ def test_the_unbeaten_and_the_winless_get_one_virtual_draw_and_a_flag(intervals)
     assert column(board, "matches")["U"] == 3
     if intervals:
         lower, rating, upper = by_entity(board, "lower", "rating", "upper")
-        assert np.isfinite([lower, upper]).all() and (lower < rating - 100).all()
+        assert np.isfinite([lower, upper]).all()
+        assert (lower < rating - 100).all()
         assert (upper > rating + 100).all()
 
 
@@ -41,7 +42,8 @@ def test_a_draw_is_enough_to_need_no_flag():
 @every_kind
 def test_a_knockout_is_finite_and_has_its_winner_first(intervals):
     board = ef.leaderboard(results("A>B C>D E>F G>H A>C E>G A>E"), intervals=intervals)
-    assert next(iter(board)) == "A" and np.ptp(by_entity(board, "rating")) < 1000
+    assert next(iter(board)) == "A"
+    assert np.ptp(by_entity(board, "rating")) < 1000
     assert column(board, "flag")["E"] == "one-sided"
 
 
@@ -52,8 +54,10 @@ def test_groups_that_never_met_are_ranked_apart(intervals, text):
         board = ef.leaderboard(results(text), intervals=intervals, anchor="Y")
     table = board.table().to_pydict()
     assert (table["group"], table["rank"]) == ([1, 1, 1, 2, 2], [1, 2, 3, 1, 2])
-    assert np.mean(table["rating"][:3]) == pytest.approx(1500) and board["Y"] == 1500
-    assert "flag" not in table and "never met" in repr(board)
+    assert np.mean(table["rating"][:3]) == pytest.approx(1500)
+    assert board["Y"] == 1500
+    assert "flag" not in table
+    assert "never met" in repr(board)
     assert np.isnan(board.win_probabilities()).sum() == 12
     if intervals:
         assert (table["best_rank"], table["worst_rank"]) == ([1] * 5, [3, 3, 3, 2, 2])

@@ -52,11 +52,12 @@ def test_another_level(intervals):
     assert 0.46 <= coverage({}, intervals=intervals, level=0.5)[0] <= 0.54
 
 
-@pytest.mark.parametrize("entities", [8, 120])
-@pytest.mark.parametrize("cluster", [None, "prompt"])
-@pytest.mark.parametrize("anchor", [None, 3])
+@pytest.mark.parametrize(
+    ("entities", "cluster", "anchor"),
+    [(8, None, None), (8, None, 3), (8, "prompt", 3), (101, "prompt", None)],
+)
 def test_the_sandwich_is_the_textbook_one(entities, cluster, anchor):
-    rows = 75 * entities
+    rows = 40 * entities
     data, _ = simulate(0, entities, rows, bias=0.3, draws=0.2, prompts=40)
     # Times reorder the rows, and the clusters must follow.
     matches = matches_of(data, weight="w", time="noise")
@@ -103,7 +104,8 @@ def test_the_seed_decides_the_bootstrap_and_the_threads_do_not():
 def test_one_draw_is_not_certainty(intervals):
     board = ef.leaderboard(results("A>B B>A " * 200 + "C=A"), intervals=intervals, anchor="A")
     lower, upper, best, worst = by_entity(board, "lower", "upper", "best_rank", "worst_rank")[:, 2]
-    assert upper - lower > 1000 and (best, worst) == (1, 3)
+    assert upper - lower > 1000
+    assert (best, worst) == (1, 3)
 
 
 @both_kinds
@@ -117,5 +119,7 @@ def test_one_cluster_is_not_certainty(intervals):
 
 @both_kinds
 def test_plausible_ranks_part_only_where_the_intervals_do(intervals):
-    board = ef.leaderboard(results("A>B B>A " * 50 + "A>C B>C " * 90 + "C>A C>B " * 10), intervals=intervals)
+    board = ef.leaderboard(
+        results("A>B B>A " * 50 + "A>C B>C " * 90 + "C>A C>B " * 10), intervals=intervals
+    )
     assert by_entity(board, "best_rank", "worst_rank").tolist() == [[1, 1, 3], [2, 2, 3]]

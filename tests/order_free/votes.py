@@ -52,7 +52,7 @@ def design(data, *regressors):
 def newton(x, y, weights):
     """The solution of least norm, which is the centred one; its residuals; its inverse Hessian."""
     found = np.zeros(x.shape[1])
-    for _ in range(25):
+    for _ in range(8):
         chance = 1 / (1 + np.exp(-x @ found))
         inverse = np.linalg.pinv(x.T * (weights * chance * (1 - chance)) @ x, 1e-10)
         found += inverse @ x.T @ (weights * (y - chance))

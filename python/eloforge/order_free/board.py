@@ -113,13 +113,15 @@ class Leaderboard(Shown):
         return title, table
 
 
-def ranked_in_groups(columns: dict[str, Any], ratings: Floats, group: Rows, kept: Bools) -> pa.Table:
+def ranked_in_groups(
+    columns: dict[str, Any], ratings: Floats, group: Rows, kept: Bools
+) -> pa.Table:
     """The kept rows by group and then by rating, with ranks that start again in each group."""
     order = np.lexsort((-ratings, group))
     is_new = np.ones(len(order), np.bool_)
     is_new[1:] = (np.diff(ratings[order]) < -_TIE) | (np.diff(group[order]) > 0)
     tier = np.empty(len(order))
-    tier[order] = -np.cumsum(is_new)
+    tier[order] = -np.cumsum(is_new, dtype=np.float64)
     table = ranked(columns | {"tier": tier}, kept, by="tier").drop_columns("tier")
     groups = group[order][kept[order]]
     return table.set_column(0, "rank", [np.asarray(table["rank"]) - groups.searchsorted(groups)])

@@ -115,8 +115,10 @@ class Cells:
         """
         first, loose = self.entities, self.penalties[:, 1] == 0
         if np.isfinite(found).all():
+            # A weight that its L1 penalty holds at 0 is decided, however flat the loss.
+            loose &= (self.penalties[:, 0] == 0) | (found[first:] != 0)
             start = found.copy()
-            start[first:] += _NUDGE * np.sin(np.arange(len(loose)) + 1)
+            start[first:] += loose * _NUDGE * np.sin(np.arange(len(loose)) + 1)
             again = _core.bradley_terry(self.design, self.wins.ravel(), start)[first:]
             loose &= ~np.isclose(again, found[first:], rtol=_RETURN, atol=_RETURN)
         if loose.any():

@@ -177,7 +177,9 @@ def _tables(
     if flags is not None:
         columns["flag"] = flags
     names = pa.array(cells.regressors, pa.string())
-    weights = pa.table({"regressor": names, **_with_bounds("weight", points[:, first:] / cells.spans)})
+    weights = pa.table(
+        {"regressor": names, **_with_bounds("weight", points[:, first:] / cells.spans)}
+    )
     table = ranked_in_groups(columns, estimate[:first], graph.group, rated)
     return table, weights if rated.any() else weights.slice(0, 0)
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from eloforge.arrays import Bools, Floats, Rows
 from eloforge.order_free.cells import Cells
@@ -80,7 +81,9 @@ class Graph:
             ratings -= (np.bincount(self.group, ratings) / sizes)[self.group]
 
 
-def _soon_reaches_all(sources: Rows, targets: Rows, rated: Bools) -> bool:
+def _soon_reaches_all(
+    sources: NDArray[np.uint32], targets: NDArray[np.uint32], rated: Bools
+) -> bool:
     """Most fields are well mixed, and this shows it in less time than SciPy takes to import."""
     reached = ~rated
     reached[sources[:1]] = True
@@ -91,7 +94,7 @@ def _soon_reaches_all(sources: Rows, targets: Rows, rated: Bools) -> bool:
     return False
 
 
-def _largest_first(group: Rows, ids: pa.Array) -> Rows:
+def _largest_first(group: NDArray[np.int32], ids: pa.Array) -> Rows:
     """Renumbers the groups. Those of one size go by their first id, never by the rows' order."""
     import pyarrow.compute as pc
 

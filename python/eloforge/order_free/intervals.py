@@ -87,7 +87,7 @@ class Uncertainty:
         return -NormalDist().inv_cdf((1 - self.level) / 2)
 
     def _widening(self) -> float:
-        """The usual corrections for small samples: HC1 for rows, CR1 and Student's t for clusters."""
+        """The usual small-sample corrections: HC1 for rows, CR1 and Student's t for clusters."""
         rated = self.cells.matches > 0
         unknowns = rated.sum() - self.graph.group[rated].max() - 1 + len(self.cells.regressors)
         rows = self.cells.wins.sum()

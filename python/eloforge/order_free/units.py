@@ -40,18 +40,18 @@ class Units(NamedTuple):
         codes, rated = column.categories()[0], cells.slots >= 0
         column.refuse((codes < 0) & matches._in_input_order(rated), "the row's cluster")
         rows = np.flatnonzero(rated)
-        distinct, codes = np.unique(matches._in_playing_order(codes)[rows], return_inverse=True)
+        distinct, owners = np.unique(matches._in_playing_order(codes)[rows], return_inverse=True)
         if len(distinct) < 2:
             raise InputError(f"column {quote(column.name)} has one cluster, expected 2 or more")
         slots, amounts = _entries(cells, rows)
-        summed = csr_array((amounts, (codes.repeat(2), slots)), (len(distinct), cells.wins.size))
+        summed = csr_array((amounts, (owners.repeat(2), slots)), (len(distinct), cells.wins.size))
         summed.eliminate_zeros()
         bounds, slots = summed.indptr.astype(np.int64), summed.indices.astype(np.int64)
         return cls(np.ones(len(distinct)), bounds, slots, summed.data)
 
     def joined(self, other: "Units") -> "Units":
         shifted = other._replace(bounds=other.bounds[1:] + self.bounds[-1])
-        return Units(*map(np.concatenate, zip(self, shifted, strict=True)))
+        return Units._make(map(np.concatenate, zip(self, shifted, strict=True)))
 
     def add_to(self, wins: Floats) -> None:
         np.add.at(wins.ravel(), self.slots, self.amounts * self.counts.repeat(np.diff(self.bounds)))
