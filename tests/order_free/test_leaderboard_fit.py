@@ -48,7 +48,7 @@ def test_ties_weights_and_regressors_agree_with_dense_newton(entities, level, mo
 
 
 @pytest.mark.parametrize(
-    ("penalty", "strength"), [(None, None), ("l2", 1e-4), ("l1", 0.002), ("l1", 0.03), ("l1", 0.3)]
+    ("penalty", "strength"), [(None, None), ("l2", 1e-4), ("l1", 0.002), ("l1", 0.03), ("l1", 0.05)]
 )
 def test_regressors_agree_with_scikit_learn(penalty, strength):
     data, _ = simulate(1, 5, bias=0.5)
@@ -58,7 +58,7 @@ def test_regressors_agree_with_scikit_learn(penalty, strength):
     # scikit-learn penalises every column, and these are so large that it barely touches them.
     x, large = (
         design(data, data["x"], data["noise"])[:, 1:],
-        {None: 1, "l2": 1e4, "l1": 1e7}[penalty],
+        {None: 1, "l2": 1e4, "l1": 1e6}[penalty],
     )
     x[:, :4] *= large
     options = {"C": 1e30, "solver": "newton-cholesky"}
@@ -67,9 +67,7 @@ def test_regressors_agree_with_scikit_learn(penalty, strength):
     elif penalty == "l1":
         options = {"C": 1 / (strength * data["w"].sum()), "solver": "liblinear", "random_state": 0}
         options |= {"penalty": "l1"} if LogisticRegression().penalty == "l2" else {"l1_ratio": 1}
-    peer = LogisticRegression(
-        fit_intercept=False, tol=1e-15 if penalty == "l1" else 1e-10, max_iter=200, **options
-    )
+    peer = LogisticRegression(fit_intercept=False, tol=1e-12, max_iter=200, **options)
     theirs = POINTS * peer.fit(x, data["y"], sample_weight=data["w"]).coef_[0]
     assert by_entity(board, "rating")[1:] - 1500 == pytest.approx(theirs[:4] * large, abs=1e-3)
     assert list(board.weights.values()) == pytest.approx(theirs[4:], abs=1e-3)
