@@ -192,6 +192,8 @@ def test_a_time_past_the_year_9999_still_prints(path):
     played = ef.Matches(winner=[1], loser=[2], time=pa.array([3_000_000], pa.date32()))
     PLAIN.replay(played).ratings.save(path)
     assert "10183-" in repr(ef.load(path))
+    with pytest.raises(ef.InputError, match="10183-"):
+        ef.load(path).update(ef.Matches(winner=[1], loser=[2], time=["2024-01-01"]))
 
 
 @posix_only
