@@ -100,6 +100,13 @@ def test_a_parameter_with_no_effect_is_reported_and_left_alone(matches):
     assert tuned.params["terms.never.weight"] == 12.3
 
 
+def test_parameters_that_matter_only_together_converge(roles):
+    """Everyone starts at once, so the newcomers' offset counts only through the pool's rate."""
+    matches = ef.Matches(ef.datasets.league(), **roles)
+    model = ef.presets.football(tournament=None)
+    assert ef.tune(model, matches, since="2017-01-01", until="2022-01-01").converged
+
+
 @pytest.mark.parametrize("passes", [1, 2])
 def test_running_out_of_passes_is_reported(matches, model, passes):
     with pytest.warns(UserWarning, match="did not converge.*k_factor.*max_passes"):

@@ -146,7 +146,9 @@ class Search(NamedTuple):
         if descent.best.loss == math.inf:
             descent.consider(space.calmer(DRAWS, self.seed))
             ended = descent.run()
-        descent.restore(space.start)
+        if descent.restore(space.start):
+            # A parameter with no effect of its own can still give another one a gradient.
+            ended = descent.run()
         best, names = descent.best, np.array([*space.bounds])
         if best.loss == math.inf:
             raise DivergedError(

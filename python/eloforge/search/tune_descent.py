@@ -124,12 +124,14 @@ class Descent:
                     return True
         return False
 
-    def restore(self, start: Floats) -> None:
-        """Takes the flat axes back to `start`, if that costs nothing."""
+    def restore(self, start: Floats) -> bool:
+        """Takes the flat axes back to `start` if that costs nothing, and says whether any moved."""
+        before = self.best
         point = np.where(self.best.flat(), start, self.best.point)
         if (point != self.best.point).any():
             with suppress(_OutOfPassesError):
                 self._measure(point)
+        return self.best is not before
 
     def unsettled(self) -> list[int]:
         """The axes along which the loss still falls by more than the tolerance."""
