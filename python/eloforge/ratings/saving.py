@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from eloforge.data.arrow import as_numpy
 from eloforge.data.column import is_text
 from eloforge.data.times import Calendar
 from eloforge.errors import DivergedError, InputError
@@ -177,7 +178,7 @@ def _type_of(values: pa.Array, *kinds: Any) -> pa.DataType:
 def _for_engine(name: str, values: pa.Array) -> Any:
     if values.type != pa.float64():
         return values
-    numbers = np.require(values.to_numpy(), requirements="A")
+    numbers = as_numpy(values)
     if name.startswith("state.member") and not np.isfinite(numbers).all():
         raise ValueError(f"{name} is not finite")
     return numbers

@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from eloforge.arrays import Bools, Floats
+from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.model.program import Program
+from eloforge.tables import table_of
 
 
 def rating_columns(
@@ -34,10 +36,10 @@ def rating_columns(
 
 def ranked(columns: dict[str, Any], kept: Bools | None, *, by: str) -> pa.Table:
     """The kept rows, highest first. Equal values share a rank, and are listed by entity."""
-    table = pa.table(columns)
+    table = table_of(columns)
     if kept is not None and not kept.all():
-        table = table.filter(kept)
-    values = np.asarray(table[by])
+        table = table.filter(as_arrow(kept))
+    values = as_numpy(table[by])
     order = np.argsort(-values)
     values = values[order]
     is_new = np.ones(len(values), np.bool_)
@@ -46,10 +48,9 @@ def ranked(columns: dict[str, Any], kept: Bools | None, *, by: str) -> pa.Table:
     if len(tied := np.flatnonzero(~is_new | ~np.roll(is_new, -1))):
         ties = {
             "rank": ranks[tied],
-            "entity": table["entity"].take(order[tied]),
+            "entity": table["entity"].take(as_arrow(order[tied])),
             "row": order[tied],
         }
-        order[tied] = pa.table(ties).sort_by([("rank", "ascending"), ("entity", "ascending")])[
-            "row"
-        ]
-    return table.take(order).add_column(0, "rank", [ranks])
+        keys = [("rank", "ascending"), ("entity", "ascending")]
+        order[tied] = as_numpy(table_of(ties).sort_by(keys)["row"])
+    return table.take(as_arrow(order)).add_column(0, "rank", as_arrow(ranks))

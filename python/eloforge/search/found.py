@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from eloforge import limits
-from eloforge.arrays import Rows
+from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.display import Shown
 from eloforge.errors import DivergedError, suggest
 from eloforge.metrics import Tally
@@ -32,8 +32,8 @@ class Sweep(Shown):
         self.params: list[str] = sets.column_names
         self.metrics = list(means)
         for name, values in means.items():
-            sets = sets.append_column(name, [np.where(diverged, np.nan, values)])
-        self.table: pa.Table = sets.append_column("diverged", [diverged])
+            sets = sets.append_column(name, as_arrow(np.where(diverged, np.nan, values)))
+        self.table: pa.Table = sets.append_column("diverged", as_arrow(diverged))
 
     def best(self, by: str = "log_loss") -> Elo:
         """The model with the best value of a metric. Ties go to the earlier set."""
@@ -43,7 +43,7 @@ class Sweep(Shown):
         """An ensemble of the `n` best sets, best first. Sets that diverged are never in it."""
         if not isinstance(n, Integral) or n < 1:
             raise ValueError(f"top needs a whole number of sets, 1 or more, not {n!r}")
-        sound = len(self.table) - int(np.asarray(self.table["diverged"]).sum())
+        sound = len(self.table) - int(as_numpy(self.table["diverged"]).sum())
         if not sound:
             raise DivergedError(f"every set diverged. Lower one of: {', '.join(self.params)}.")
         limits.check(min(n, sound), limits.MEMBERS, "members")
@@ -54,11 +54,12 @@ class Sweep(Shown):
         """`table` with the best set first, and those that diverged last."""
         return self.table.take(self._ranking(by))
 
-    def _ranking(self, by: str) -> Rows:
+    def _ranking(self, by: str) -> pa.Array:
         if by not in self.metrics:
             raise ValueError(f"there is no metric {by!r}. {suggest(by, self.metrics)}")
-        values = np.asarray(self.table[by])
-        return np.lexsort([-values if by == "accuracy" else values, self.table["diverged"]])
+        values = as_numpy(self.table[by])
+        keys = -values if by == "accuracy" else values, as_numpy(self.table["diverged"])
+        return as_arrow(np.lexsort(keys))
 
     def _shown(self) -> tuple[str, pa.Table]:
         title = f"Sweep of {len(self.table):,} sets, scored on {self.n:,} matches, best first"

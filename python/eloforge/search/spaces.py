@@ -14,6 +14,7 @@ from eloforge.arrays import Floats
 from eloforge.data import results
 from eloforge.data.column import Column
 from eloforge.data.source import as_source
+from eloforge.tables import table_of
 
 
 def sample(
@@ -48,7 +49,7 @@ def sample(
         low, high, logarithmic = _range(name, given, method == "log-uniform")
         values = low * (high / low) ** shares if logarithmic else low + (high - low) * shares
         columns[name] = values.clip(low, high)
-    return pa.table(columns)
+    return table_of(columns)
 
 
 def grid(values: Mapping[str, Iterable[float]]) -> pa.Table:
@@ -66,7 +67,7 @@ def grid(values: Mapping[str, Iterable[float]]) -> pa.Table:
         numbers = results.finite(Column.of(as_source(None), name, axis))
         repeats //= len(numbers)
         columns[name] = np.resize(numbers.repeat(repeats), sets)
-    return pa.table(columns)
+    return table_of(columns)
 
 
 def length_of(values: Any) -> int:

@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from eloforge import _core, limits
 from eloforge.arrays import Floats
@@ -25,6 +24,7 @@ from eloforge.search.found import Sweep
 from eloforge.search.history import History, InMemory, Streamed, history_of  # noqa: F401
 from eloforge.search.spaces import check_size, length_of
 from eloforge.stream.scan import HOW_TO_REREAD, Scan
+from eloforge.tables import table_of
 
 MOST_SETS_IN_A_WAVE = 1 << 14
 # What a one-shot stream is taken to hold, unless its scan says.
@@ -72,9 +72,9 @@ def sweep(
         from eloforge.search.cluster import score_on
 
         tally = score_on(executor, model, sets, history, options._replace(threads=threads or 1))
-        return Sweep(model, pa.table(sets), tally)
+        return Sweep(model, table_of(sets), tally)
     with Progress("sweep", history.work(count_of(sets))) as progress:
-        return Sweep(model, pa.table(sets), score_sets(model, sets, history, options, progress))
+        return Sweep(model, table_of(sets), score_sets(model, sets, history, options, progress))
 
 
 class Options(NamedTuple):
