@@ -12,10 +12,14 @@ from numpy.typing import DTypeLike, NDArray
 
 from eloforge.arrays import Bools, read_only
 
+_NAMES = "bool", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"
+_DTYPES = {pa.from_numpy_dtype(dtype): dtype for dtype in map(np.dtype, _NAMES)}
+
 
 def is_number(kind: pa.DataType) -> bool:
     """Whether `as_numpy` takes this type."""
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_())
+    # Some extension types cannot be hashed.
+    return not isinstance(kind, pa.BaseExtensionType) and kind in _DTYPES
 
 
 def as_numpy(
@@ -24,7 +28,7 @@ def as_numpy(
     """Numbers or booleans, with `null` for each null. The result is read-only if it shares the
     column's memory, and otherwise the caller's to keep."""
     chunks = [chunk for chunk in getattr(values, "chunks", [values]) if len(chunk)]
-    own = np.dtype(values.type.to_pandas_dtype())
+    own = _DTYPES[values.type]
     wanted = own if dtype is None else np.dtype(dtype)
     if len(chunks) == 1 and wanted == own and not values.null_count:
         return np.require(_data(chunks[0], own), requirements="A")

@@ -54,15 +54,20 @@ class Column:
 
     def plain(self) -> pa.ChunkedArray:
         """The values in a type that all of Arrow's functions take."""
+        values = self.castable()
+        if pa.types.is_dictionary(values.type):
+            values = values.cast(values.type.value_type)
+        return values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
+
+    def castable(self) -> pa.ChunkedArray:
+        """The values in a type that Arrow can cast, with no row copied."""
         values = self.values
         if isinstance(values.type, pa.BaseExtensionType):
             storage = values.type.storage_type
             values = pa.chunked_array([chunk.storage for chunk in values.chunks], storage)
-        if pa.types.is_dictionary(values.type):
-            if pa.types.is_string_view(values.type.value_type):
-                values = values.cast(pa.dictionary(values.type.index_type, pa.large_string()))
-            values = values.cast(values.type.value_type)
-        return values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
+        if pa.types.is_dictionary(values.type) and pa.types.is_string_view(values.type.value_type):
+            return values.cast(pa.dictionary(values.type.index_type, pa.large_string()))
+        return values
 
     def floats(self, expected: str = "a number") -> Floats:
         """The values as float64, with NaN for a null. Read-only if it is Arrow's memory."""
@@ -105,6 +110,19 @@ class Column:
         return np.require(codes, requirements="W"), distinct.plain().combine_chunks()
 
 
+def joined(columns: list[Column]) -> Column:
+    """Text that is equal in two rows where all of these columns are, and null where any is."""
+    import pyarrow.compute as pc
+
+    parts = []
+    for column in columns:
+        codes, distinct = column.categories()
+        names = pa.array(map(repr, label_names(distinct)), pa.string())
+        parts.append(names.take(pa.array(codes, mask=codes < 0)))
+    values = pa.chunked_array([pc.binary_join_element_wise(*parts, ", ")])
+    return Column(" and ".join(column.name for column in columns), values, columns[0].source)
+
+
 def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
@@ -114,7 +132,11 @@ def label_names(values: pa.Array) -> list[str]:
     True and 1."""
     if values.type == pa.bool_() or (pa.types.is_decimal(values.type) and values.type.scale):
         values = values.cast(pa.float64())
-    return [name or "" for name in values.cast(pa.large_string()).to_pylist()]
+    names = [name or "" for name in values.cast(pa.large_string()).to_pylist()]
+    if pa.types.is_floating(values.type):
+        # Arrow writes a large whole number with an exponent.
+        return [str(int(float(name))) if "e+" in name else name for name in names]
+    return names
 
 
 def label_name(value: object) -> str | None:

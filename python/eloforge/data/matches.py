@@ -14,9 +14,9 @@ from eloforge.arrays import Bools, Floats, Rows, Scalar
 from eloforge.data import results
 from eloforge.data.arrow import as_arrow
 from eloforge.data.batch import Labels
-from eloforge.data.column import Column, is_text, label_names
+from eloforge.data.column import Column, is_text, joined, label_names
 from eloforge.data.ordering import playing_order
-from eloforge.data.sides import Side, as_given, encode, is_list_of_names
+from eloforge.data.sides import Side, as_given, encode, is_list_of_names, repeating_rows
 from eloforge.data.source import Source, as_source
 from eloforge.data.times import Calendar, Times
 from eloforge.errors import InputError, some
@@ -41,7 +41,8 @@ class Matches:
         weight: Multiplies a row's step. A row with weight 0 is scored, but teaches nothing.
         time: Dates, timestamps or numbers. Rows are sorted by it, and outputs keep the input order.
         order: One or several columns that order the rows of one time.
-        period: Consecutive rows with one value are all forecast from the ratings before them.
+        period: One or several columns. Consecutive rows that agree in them are all forecast from
+            the ratings before them.
         newest_first: Whether to read the rows bottom-up. By default they are, if there is no
             `order` and the times fall and never rise.
 
@@ -60,6 +61,8 @@ class Matches:
     _period: Floats | Labels | None
     _input_rows: Rows | None
     _ties: Bools | None = None
+    # The columns of `order`, which stay in input order.
+    _order: list[pa.ChunkedArray]
 
     def __init__(
         self,
@@ -80,7 +83,7 @@ class Matches:
     ) -> None:
         self._data = source = as_source(data)
         self._winner_first = winner is not None
-        _check_roles(a, b, winner, loser, score, points, labels)
+        _check_roles(a, b, winner, loser, score, labels)
         if self._winner_first:
             sides = Side.of(source, "winner", winner), Side.of(source, "loser", loser)
         else:
@@ -94,8 +97,8 @@ class Matches:
         self._read_results(score, points, labels)
         self._weight = None if weight is None else results.weights_of(self._role("weight", weight))
         self._drop_self_matches(sides)
-        self._period = None if period is None else self._read_periods(period)
         self._sort(time, order, newest_first)
+        self._period = None if period is None else self._read_periods(period, time)
 
     @property
     def data(self) -> Source:
@@ -158,7 +161,7 @@ class Matches:
     def _read_results(self, score: Any, points: Any, labels: Mapping[Any, Any] | None) -> None:
         self._points = None
         if points is not None:
-            pair = zip(("points of a", "points of b"), points, strict=True)
+            pair = zip(("points of a", "points of b"), results.pair_of(points), strict=True)
             self._points = results.points_of([self._role(*each) for each in pair])
         if labels is not None:
             scores = results.from_labels(self._role("score", score, numeric=False), labels)
@@ -171,42 +174,54 @@ class Matches:
         self._score, self._highest_score = scores
 
     def _drop_self_matches(self, sides: tuple[Side, Side]) -> None:
-        on_both_sides, listed_twice = self._sides.repeats()
-        if listed_twice is not None:
-            names = " or ".join(f'"{side.column.name}"' for side in sides)
-            where = self._data.locate(listed_twice)
-            raise InputError(f"{where}: the team in {names} lists one entity twice")
-        if len(on_both_sides):
-            self._score[on_both_sides] = math.nan
-            rows = some(map(self._data.locate, on_both_sides[:10].tolist()), most=10)
-            more = f" and {len(on_both_sides) - 10:,} more" if len(on_both_sides) > 10 else ""
-            message = f"the same entity is on both sides, so these count as fixtures: {rows}{more}"
+        if len(rows := repeating_rows(self._sides)):
+            self._score[rows] = math.nan
+            teams = any(side.bounds is not None for side in sides)
+            fault = "on both sides, or twice in a team" if teams else "on both sides"
+            named = some(map(self._data.locate, rows[:10].tolist()), most=10)
+            more = f" and {len(rows) - 10:,} more" if len(rows) > 10 else ""
+            message = f"the same entity is {fault}, so these count as fixtures: {named}{more}"
             warnings.warn(message, stacklevel=3)
 
-    def _read_periods(self, period: Any) -> Floats | Labels:
-        column = self._role("period", period, numeric=False)
-        kind = column.values.type
+    def _read_periods(self, period: Any, time: Any) -> Floats | Labels:
+        named_alike = isinstance(period, str) and isinstance(time, str) and period == time
+        if named_alike or period is time:
+            assert self._time is not None
+            assert self._calendar is not None
+            if self._calendar.tells_apart(self._time):
+                return self._time
+        if self._data.names and is_list_of_names(period):
+            column = joined([self._column("period", name, numeric=False) for name in period])
+        else:
+            column = self._column("period", period, numeric=False)
+        played, kind = self._in_input_order(~np.isnan(self._score)), column.values.type
         if not is_text(kind) and not pa.types.is_dictionary(kind):
-            ticks = Times.of(column).ticks
-            column.refuse(np.isnan(ticks) & ~np.isnan(self._score), "a period")
-            # As floats, two long serial numbers could round to one period.
-            if not (pa.types.is_integer(kind) and (np.abs(ticks) >= 2**53).any()):
-                return ticks
+            times = Times.of(column)
+            column.refuse(np.isnan(times.ticks) & played, "a period")
+            if times.calendar.tells_apart(times.ticks):
+                return self._in_playing_order(times.ticks)
         codes, distinct = column.categories()
-        column.refuse((codes < 0) & ~np.isnan(self._score), "a period")
-        return codes, label_names(distinct)
+        column.refuse((codes < 0) & played, "a period")
+        return self._in_playing_order(codes), label_names(distinct)
 
     def _sort(self, time: Any, order: Any, newest_first: bool | None) -> None:
         self._time, self._calendar, self._ordered = None, None, order is not None
+        self._order = []
+        if newest_first not in (None, True, False):
+            raise InputError(f"newest_first is {newest_first!r}, expected True, False or None")
         if time is None and order is None and not newest_first:
             return
         played, times = ~np.isnan(self._score), None
         if time is not None:
             column = self._role("time", time, numeric=False)
+            if getattr(column.values.type, "extension_name", None) == "pandas.period":
+                # Its numbers count months or weeks, and would be taken for days.
+                raise InputError(f'column "{column.name}" holds periods: use .dt.start_time')
             times = Times.of(column)
             column.refuse(np.isnan(times.ticks) & played, "the time of the match")
             self._time, self._calendar = times.ticks, times.calendar
         keys = [self._column("order", key, numeric=False) for key in self._order_keys(order)]
+        self._order = [key.castable() for key in keys]
         self._input_rows, self._ties = playing_order(times, keys, played, newest_first)
         if self._input_rows is None:
             return
@@ -215,10 +230,6 @@ class Matches:
         self._time = None if self._time is None else ordered(self._time)
         self._weight = None if self._weight is None else ordered(self._weight)
         self._points = self._points and (ordered(self._points[0]), ordered(self._points[1]))
-        if isinstance(self._period, tuple):
-            self._period = ordered(self._period[0]), self._period[1]
-        elif self._period is not None:
-            self._period = ordered(self._period)
 
     def _order_keys(self, order: Any) -> list[Any]:
         if order is None:
@@ -251,9 +262,7 @@ class Matches:
         return teams.take(as_arrow(self._in_input_order(np.arange(self._rows))))
 
 
-def _check_roles(
-    a: Any, b: Any, winner: Any, loser: Any, score: Any, points: Any, labels: Any
-) -> None:
+def _check_roles(a: Any, b: Any, winner: Any, loser: Any, score: Any, labels: Any) -> None:
     given = [side is not None for side in (a, b, winner, loser)]
     if given not in ([True, True, False, False], [False, False, True, True]):
         raise InputError("name the sides with a= and b=, or with winner= and loser=")
@@ -261,5 +270,5 @@ def _check_roles(
         raise InputError("winner= and loser= give the result already: use a= and b= with score=")
     if labels is not None and score is None:
         raise InputError("labels= says what the values of score= mean, but there is no score=")
-    if points is not None and (isinstance(points, str) or len(points) != 2):
-        raise InputError("points= is a pair: side a's points, then side b's")
+    if not isinstance(labels, Mapping | None):
+        raise InputError('labels= maps each value of score= to a score, as in {"win": 1}')

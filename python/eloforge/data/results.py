@@ -46,6 +46,18 @@ def from_labels(column: Column, labels: Mapping[Any, float | None]) -> Scores:
     return Scores(meanings[codes], float(np.fmax.reduce(meanings, initial=0)))
 
 
+def pair_of(points: Any) -> list[Any]:
+    """Side a's points and side b's, each a name or values."""
+    shape = getattr(points, "shape", ())
+    if shape == (2, 2):
+        raise InputError("points= is 2 by 2, so a side may be a row or a column: give a pair")
+    if shape[1:] == (2,):
+        return list(np.asarray(points).T)
+    if not (isinstance(points, list | tuple | np.ndarray) and len(points) == 2):
+        raise InputError("points= is a pair: side a's points, then side b's")
+    return list(points)
+
+
 def points_of(columns: list[Column]) -> tuple[Floats, Floats]:
     a, b = (finite(column, missing=True) for column in columns)
     for column, own, other in (columns[0], a, b), (columns[1], b, a):

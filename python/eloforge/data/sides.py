@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge import _core
+from eloforge.arrays import Rows
 from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.column import Column, is_text
 from eloforge.data.source import Source, quote
@@ -32,7 +33,7 @@ class Side(NamedTuple):
             parts = np.asarray(given).T
             return _team_of_columns([Column.of(source, role, part) for part in parts])
         column = Column.of(source, role, given)
-        if pa.types.is_nested(column.values.type) and hasattr(column.values.type, "value_type"):
+        if hasattr(column.values.type, "value_field"):
             return _team_of_lists(column)
         members, id_type = _ids(column)
         if members.null_count:
@@ -49,6 +50,18 @@ def encode(a: Side, b: Side, encoder: _core.Encoder | None) -> tuple[_core.Sides
     b.column.check_length(len(a.column))
     id_type = _shared_type(a.column, a.id_type, b.column, b.id_type)
     return _core.Sides((a.members.chunks, a.bounds), (b.members.chunks, b.bounds), encoder), id_type
+
+
+def repeating_rows(sides: _core.Sides) -> Rows:
+    """The rows that name one entity twice. Files do that for a bye, or for unknown players."""
+    rows, first_within_a_team = sides.repeats()
+    for side in () if first_within_a_team is None else (0, 1):
+        codes, bounds = sides.side(side)
+        if bounds is not None:
+            row_of_seat = np.arange(len(bounds) - 1).repeat(np.diff(bounds).astype(np.int64))
+            seats = np.sort(row_of_seat << 32 | codes)
+            rows = np.union1d(rows, seats[1:][seats[1:] == seats[:-1]] >> 32)
+    return rows
 
 
 def as_given(ids: pa.Array, id_type: pa.DataType | None) -> pa.Array:

@@ -68,7 +68,20 @@ class Calendar:
             return values
 
     def show(self, ticks: float) -> Any:
-        return self.to_arrow(np.array([ticks]))[0].as_py()
+        values = self.to_arrow(np.array([ticks]))
+        try:
+            return values[0].as_py()
+        except OverflowError:
+            # Python's dates end in 9999, which milliseconds that were taken for seconds pass.
+            return values.cast(pa.string())[0].as_py()
+
+    def tells_apart(self, ticks: Floats) -> bool:
+        """Whether different values kept different ticks, which long serial numbers do not."""
+        if not pa.types.is_integer(self.type):
+            return True
+        return bool(
+            max(np.fmax.reduce(ticks, initial=0), -np.fmin.reduce(ticks, initial=0)) < 2**53
+        )
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Elo(Part, Forecaster):
         array([0.5   , 0.5288])
     """
 
-    k_factor: float | KRule = parameter(CONSTANT_K, 20)
+    k_factor: float | KRule = parameter(CONSTANT_K, 20)  # noqa: RUF009
     initial: float = parameter(Number(), 1500)
     scale: float = parameter(Number(least=1e-100, most=1e100), 400)
     initial_ratings: Mapping[Any, float] | None = None

@@ -62,7 +62,7 @@ class Goals(Outcome):
 
     Each entity has a rating and a pace, which is how open its games are. Its attack is half its
     rating plus its pace, and its defence is half its rating less its pace. Steps are damped, so
-    that neither a 31-0 nor basketball's scores make them overshoot.
+    that neither a 31-0 nor basketball's scores make the ratings diverge.
 
     Args:
         rate: The goals of each side when two newcomers meet.
@@ -77,7 +77,7 @@ class Goals(Outcome):
 
     rate: float = parameter(Number(search=(0.05, 200), above=0), 1.35)
     low_score: float = parameter(Number(search=(-0.4, 0.4), least=-1, most=1), 0)
-    pace_k_factor: float | KRule = parameter(CONSTANT_K, 5)
+    pace_k_factor: float | KRule = parameter(CONSTANT_K, 5)  # noqa: RUF009
 
     def __post_init__(self) -> None:
         super().__post_init__()

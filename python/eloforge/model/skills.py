@@ -25,12 +25,12 @@ class Skill(Part):
 
     Examples:
         >>> form = Skill("form", k_factor=8, half_life=80)
-        >>> surface = Skill("surface", k_factor=15, context="surface", transfer={"Hard": {"Grass": 0.5}})
+        >>> surface = Skill("surface", context="surface", transfer={"Hard": {"Grass": 0.5}})
     """
 
     name: str
     _: KW_ONLY
-    k_factor: float | KRule = parameter(CONSTANT_K, 10)
+    k_factor: float | KRule = parameter(CONSTANT_K, 10)  # noqa: RUF009
     context: str | None = None
     half_life: float | None = parameter(HALF_LIFE, None)
     transfer: Mapping[object, Mapping[object, float]] | None = parameter(

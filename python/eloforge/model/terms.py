@@ -51,7 +51,7 @@ Values: TypeAlias = str | tuple[str, str] | Equals | Feature
 
 @dataclass(frozen=True, repr=False)
 class Input(Part):
-    """A part that reads a number in each row. If its values stand for its name, they give it one."""
+    """A part that reads a number in each row. Values in place of its name give it one."""
 
     name: Any
     _: KW_ONLY
@@ -73,7 +73,7 @@ class Input(Part):
             pair or isinstance(values, str | Equals | Feature)
         ):
             raise TypeError(
-                f"{type(self).__name__}: expected a column name, a pair of them, Equals or a feature"
+                f"{type(self).__name__}: expected a column, a pair of them, Equals or a feature"
             )
         super().__post_init__()
 
@@ -125,7 +125,7 @@ class Regressor(Shift):
         >>> rank = Regressor("rank", column=("winner_log_rank", "loser_log_rank"), k_factor=0.5)
     """
 
-    k_factor: float | KRule | None = parameter(Number(Unit.POINTS, (0, 50), least=0), None)
+    k_factor: float | KRule | None = parameter(Number(Unit.POINTS, (0, 50), least=0), None)  # noqa: RUF009
     initial: float = parameter(WEIGHT, 0)
     penalty: Literal["l1", "l2"] | None = None
     lambda_reg: float | None = parameter(Number(search=(0, 1), least=0), None)
