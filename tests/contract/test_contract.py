@@ -120,10 +120,7 @@ def test_an_ensemble_is_the_mean_of_its_members(model, shape):
 def test_chunked_and_resumed_equal_whole(model, shape):
     past = history(model, *shape)
     whole = model.replay(past.matches())
-    # A later call is later in `order`, so no cut falls between rows that `order` leaves tied.
-    orders = [row.order for row in past.rows]
-    places = [at for at in range(1, len(past)) if orders[at] is None or orders[at] > orders[at - 1]]
-    cuts = [0, *sorted(random.Random(shape[0]).choices([0, *places], k=3)), len(past)]
+    cuts = [0, *sorted(random.Random(shape[0]).choices(range(len(past)), k=3)), len(past)]
     chunks = [past[start:stop].matches() for start, stop in pairwise(cuts)]
 
     ratings = model.start()
@@ -181,8 +178,6 @@ def test_predict_changes_nothing_and_equals_a_fixture(model, shape):
     past = history(model, *shape)
     at = len(past) // 2
     fixtures = past.of(replace(r, score=None, points=None, period=None) for r in past.rows[at:])
-    if "order" in past.traits:
-        fixtures = past.of(replace(row, order=row.order + 1) for row in fixtures.rows)
     ratings = model.replay(past[:at].matches()).ratings
     before = ratings.copy()
     expected = forecasts(model, past.of(past.rows[:at] + fixtures.rows))[at:]
