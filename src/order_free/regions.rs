@@ -74,7 +74,8 @@ impl Regions {
         sums[entities..].fill(R::zero());
         for (part, &parent) in self.parents.iter().enumerate() {
             if parent != NONE {
-                sums[parent] = sums[parent] + sums[part];
+                let pull = sums[part];
+                sums[parent] += pull;
             }
         }
         for (part, &parent) in self.parents.iter().enumerate().rev() {

@@ -33,6 +33,25 @@ def test_a_circle_that_never_lost_to_the_rest_is_flagged():
     assert board["X"] - board["A"] == pytest.approx(POINTS * np.log(3))
 
 
+@pytest.mark.parametrize("text", ["A>B", "A>B A>B", "A>B B>C A>C", "A>B B>C C>B", "B>A C>B B>C"])
+def test_wins_that_all_run_one_way_are_flagged(text):
+    assert column(ef.leaderboard(results(text)), "flag")["A"] in ("unbeaten", "winless")
+
+
+@pytest.mark.filterwarnings("ignore:.*never met")
+@pytest.mark.parametrize("intervals", ["bootstrap", "sandwich"])
+def test_any_handful_of_votes_gives_finite_intervals_and_true_flags(intervals):
+    for seed in range(150):
+        data, _ = simulate(seed, 2 + seed % 11, 1 + seed % 23, spread=3, draws=seed % 2 / 10)
+        matches = matches_of(data | {"w": data["w"] ** 3}, weight="w")
+        board = ef.leaderboard(matches, intervals=intervals, resamples=100)
+        lower, rating, upper = by_entity(board, "lower", "rating", "upper")
+        assert ((lower < rating) & (rating < upper) & (upper - lower < 20_000)).all()
+        flags = column(board, "flag") if "flag" in board.table().column_names else {}
+        lost = {*data["a"][data["y"] < 1], *data["b"][data["y"] > 0]}
+        assert {each for each in flags if flags[each] == "unbeaten"} == set(board) - lost
+
+
 def test_a_draw_is_enough_to_need_no_flag():
     board = ef.leaderboard(results("A>B A>B A=B"))
     assert "flag" not in board.table().column_names

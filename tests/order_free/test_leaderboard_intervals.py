@@ -33,6 +33,11 @@ def test_95_percent_intervals_cover_the_truth(intervals, simulation):
 
 
 @both_kinds
+def test_coverage_with_twenty_votes_an_entity(intervals):
+    assert 0.93 <= coverage({"entities": 10, "rows": 100}, intervals=intervals)[0] <= 0.97
+
+
+@both_kinds
 def test_coverage_with_row_weights_and_regressors(intervals):
     options = {"regressors": ["x"], "position_bias": True, "roles": {"weight": "w"}}
     ratings, _, weights = coverage({"bias": 0.3}, runs=400, intervals=intervals, **options)

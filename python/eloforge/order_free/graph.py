@@ -32,7 +32,8 @@ class Graph:
     def of(cls, cells: Cells, ids: pa.Array) -> Self:
         rated = cells.matches > 0
         winners, losers = (sides[cells.wins > 0] for sides in (cells.pairs, cells.pairs[:, ::-1]))
-        if _soon_reaches_all(winners, losers, rated) and _soon_reaches_all(losers, winners, rated):
+        both_ways = (winners, losers), (losers, winners)
+        if all(_soon_reaches_all(*edges, cells.matches) for edges in both_ways):
             group = np.where(rated, 0, np.cumsum(~rated))
             return cls(group, group, np.zeros(cells.entities, np.bool_))
 
@@ -82,11 +83,15 @@ class Graph:
 
 
 def _soon_reaches_all(
-    sources: NDArray[np.uint32], targets: NDArray[np.uint32], rated: Bools
+    sources: NDArray[np.uint32], targets: NDArray[np.uint32], matches: Rows
 ) -> bool:
-    """Most fields are well mixed, and this shows it in less time than SciPy takes to import."""
-    reached = ~rated
-    reached[sources[:1]] = True
+    """Whether a few edges lead from the busiest entity to all that are rated.
+
+    Most fields are well mixed, and this shows it in less time than SciPy takes to import.
+    """
+    reached = matches == 0
+    if len(matches):
+        reached[matches.argmax()] = True
     for _ in range(_QUICK_ROUNDS):
         reached[targets[reached[sources]]] = True
         if reached.all():

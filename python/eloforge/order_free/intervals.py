@@ -55,7 +55,10 @@ class Uncertainty:
             )
         errors = converged(found).reshape(resamples, -1)
         self.graph.centre(errors)
-        errors -= self.estimate
+        # The fit exaggerates gaps a little and a resample does so again, so resamples are measured
+        # from their own median. An L1 weight is not: those that are exactly 0 must stay so.
+        lassoed = np.pad(self.cells.penalties[:, 0] > 0, (self.cells.entities, 0))
+        errors -= np.where(lassoed, self.estimate, np.median(errors, axis=0))
         # Dirichlet weights on n units have n/(n + 1) of the variance of drawing the units.
         errors *= self._widening() * math.sqrt(1 + 1 / self.units.counts.sum())
         missing = self._missing_variance(np.einsum("ij,ij->j", errors, errors) / resamples)
