@@ -49,6 +49,7 @@ COMMANDS = "rate", "predict", "evaluate", "tune", "sweep", "leaderboard", "repor
         ("sweep CLUB --by loss", "'log_loss'"),
         ("sweep CLUB --n 99999999999", "parameter sets"),
         ("leaderboard CLUB --anchor Bee", "Did you mean 'Bea'"),
+        ("leaderboard CLUB --weights", "--position-bias"),
         ("report CLUB --output report.pdf", ".html"),
     ],
 )

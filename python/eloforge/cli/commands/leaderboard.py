@@ -6,12 +6,16 @@ import eloforge as ef
 from eloforge.cli import inputs, models, output
 from eloforge.cli.arguments import given
 from eloforge.cli.names import Directory, by_name, display_names
+from eloforge.cli.parser import UsageError
 
 _OPTIONS = "resamples", "level", "cluster", "position_bias", "initial", "scale", "seed", "threads"
 
 
 def run(args: Namespace) -> None:
-    options = given(args, *_OPTIONS) | {"regressors": models.regressors(args.regressors)}
+    if args.weights and not (args.regressors or args.position_bias):
+        raise UsageError("there are no --weights without --regressor or --position-bias")
+    options = given(args, *_OPTIONS)
+    options["regressors"] = models.regressors(args.regressors)
     matches = inputs.results(args)
     names = display_names(args, matches)
     if args.intervals:
