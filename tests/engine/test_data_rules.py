@@ -235,6 +235,14 @@ def test_terms_from_earlier_rows_do_not_see_rows_that_tie(form, order, sees_the_
     assert forecasts[3] == pytest.approx(1 / (1 + 10 ** (-100 * math.log(3) / 400)))
 
 
+def test_a_prediction_does_not_see_the_rated_rows_that_it_ties_with(form):
+    when = {"time": "t", "order": "round"}
+    ratings = replay(form, {"t": [1] * 4, "round": [1] * 4}, BY_EXPERIENCE, **when).ratings
+    fixtures = form({"a": ["A"] * 3, "b": ["B"] * 3, "t": [1] * 3, "round": [1, 2, 1]})
+    forecasts = ratings.predict(ef.Matches(fixtures, a="a", b="b", **when))
+    assert_array_equal(forecasts > 0.5, [False, True, False])
+
+
 def test_divergence_names_the_row_and_the_parameter(form):
     columns = {"y": [1, 1, 1, 1e9], "t": [1, 3, 2, 0]}
     with pytest.raises(ef.DivergedError, match=r"^row 3: .*Lower k_factor"):

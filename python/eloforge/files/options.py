@@ -20,7 +20,7 @@ class Roles(TypedDict, total=False):
     weight: str | None
     time: str | None
     order: Columns | None
-    period: str | None
+    period: Columns | None
     newest_first: bool | None
 
 

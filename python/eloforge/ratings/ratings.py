@@ -177,6 +177,7 @@ class Ratings(_core.Engine, Shown):
         """`predict`, with the chances of a win, a draw and a loss, and goals, if there are any."""
         program = self._model._program
         batch = batch_of(fixtures, program.needs, learn=False)
+        batch = turns.carried_on(batch, fixtures, self._types.turn)
         recorded = np.zeros((batch.rows, program.width))
         with explained(fixtures):
             self._rate(batch, ("forecasts", program.width), recorded.reshape(-1))
