@@ -27,7 +27,7 @@ def ours(a, b, score, **options) -> np.ndarray:
 
 
 def one_fit(rows: int) -> None:
-    """Both start from strings. evalica gets Python lists, and its results ready as `Winner`s."""
+    """Both start from strings. evalica always gets lists, with its results ready as `Winner`s."""
     a, b, score = random_pairs(rows, 200)
     names = np.array([f"model-{index}" for index in range(200)], object)
     lists, winners = (names[a].tolist(), names[b].tolist()), [WINNERS[each] for each in score]

@@ -115,7 +115,7 @@ impl<R: Real> Direction<R> {
 }
 
 #[inline(always)]
-fn dot<R: Real>(left: &[R], right: &[R]) -> R {
+pub fn dot<R: Real>(left: &[R], right: &[R]) -> R {
     let mut sum = R::zero();
     for (&left, &right) in left.iter().zip(right) {
         sum = left.mul_add(right, sum);

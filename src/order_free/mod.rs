@@ -81,6 +81,13 @@ mod tests {
     }
 
     #[test]
+    fn a_step_to_the_same_loss_on_the_other_side_is_not_taken() {
+        let design = Design { entities: 2, pairs: &[[0, 1]], values: &[], penalties: &[] };
+        let found = fit(design, &[[1.0; 2]], &[4.0, 0.0], Level::best(), &Crew::unwatched(1));
+        assert!(found.is_ok_and(|found| (found[0] - found[1]).abs() < 1e-9));
+    }
+
+    #[test]
     fn an_l1_penalty_takes_its_size_off_the_surplus_of_wins() {
         for (l1, odds) in [(0.0, 3.0_f64), (10.0, 50.0 / 30.0), (25.0, 1.0)] {
             let (pairs, penalties) = (&[[0, 1]; 2], &[[l1, 0.0]]);

@@ -1,7 +1,7 @@
 //! Newton's method on the penalised log-loss, with a separate problem in each lane.
 
 use super::Design;
-use super::direction::{Direction, Quadratic};
+use super::direction::{Direction, Quadratic, dot};
 use crate::error::Result;
 use crate::math::{Job, Level, Mask, Real, Width, ln, logistic, with_real};
 use crate::memory;
@@ -12,6 +12,9 @@ const MOST_HALVINGS: usize = 40;
 /// A step moves no gap by more than its own size plus this. Further out the loss is so straight
 /// that its curvature says nothing of the way back.
 const REACH: f64 = 4.0;
+/// A step must gain this share of what its slope promises. One that gained nothing could swing a
+/// gap from side to side for ever.
+const ENOUGH_GAIN: f64 = 0.1;
 /// A rise in the loss of this share is rounding error.
 const ROUNDING: f64 = 1e-11;
 
@@ -95,11 +98,12 @@ impl<R: Real> Newton<'_, R> {
                 self.advance(length);
                 return Ok(());
             }
-            let allowed = loss * (1.0 + ROUNDING);
+            let (old, slope) = (loss, dot(&self.local.pull, &self.direction.step));
             for _ in 0..MOST_HALVINGS {
                 self.advance(length);
                 loss = self.survey();
                 crew.progress(0)?;
+                let allowed = old * (1.0 + ROUNDING) - slope * length * ENOUGH_GAIN;
                 if !allowed.lt(loss).any() {
                     break;
                 }

@@ -52,6 +52,14 @@ def test_any_handful_of_votes_gives_finite_intervals_and_true_flags(intervals):
         assert {each for each in flags if flags[each] == "unbeaten"} == set(board) - lost
 
 
+@pytest.mark.filterwarnings("ignore:.*never met")
+def test_resamples_converge_where_a_lone_draw_holds_the_field_together():
+    data, _ = simulate(29, 12, 6, spread=3, draws=0.1)
+    data["w"] = np.exp(2 * np.random.default_rng(29).normal(size=6))
+    board = ef.leaderboard(matches_of(data, weight="w"), resamples=5000)
+    assert np.isfinite(by_entity(board, "lower", "upper")).all()
+
+
 def test_a_draw_is_enough_to_need_no_flag():
     board = ef.leaderboard(results("A>B A>B A=B"))
     assert "flag" not in board.table().column_names
