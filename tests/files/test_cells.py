@@ -3,6 +3,7 @@
 from datetime import date, datetime
 
 import pytest
+
 from eloforge.errors import InputError
 from eloforge.files import Layout, read_batches
 from eloforge.files.reader import read_source

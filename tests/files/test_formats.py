@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import xlsxwriter
+
 from eloforge.errors import InputError
 from eloforge.files import Layout, read_batches
 from eloforge.files.reader import read_source

@@ -4,8 +4,9 @@ import pickle
 import subprocess
 import sys
 
-import eloforge as ef
 import pytest
+
+import eloforge as ef
 from eloforge.errors import InputError
 from eloforge.files import read
 
