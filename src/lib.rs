@@ -6,6 +6,8 @@
 
 pub mod engine;
 pub mod error;
+#[cfg(target_os = "linux")]
+mod huge_pages;
 pub mod journal;
 pub mod ledger;
 pub mod matches;

@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     if items.capacity() - items.len() < more {
         items.try_reserve(more)?;
-        prefer_huge_pages(items);
     }
     Ok(())
 }
@@ -38,9 +37,7 @@ pub fn collect<T>(source: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
 
 /// Zeros that cost nothing until a thread writes over them.
 pub fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    let mut items = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory)?;
-    prefer_huge_pages(&mut items);
-    Ok(items)
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory)
 }
 
 /// A clone of something that holds about `bytes`, after a trial of whether they are to be had.
@@ -51,24 +48,33 @@ pub fn clone<T: Clone>(original: &T, bytes: usize) -> Result<T> {
     Ok(original.clone())
 }
 
-/// Faulting in a large array 4 KiB at a time costs more than rating its rows.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages<T>(items: &mut Vec<T>) {
-    const PAGE: usize = 4096;
-    let bytes = items.capacity() * size_of::<T>();
-    if bytes >= 4 << 20 {
-        let start = items.as_mut_ptr().cast::<libc::c_void>();
-        let into_page = start.addr() % PAGE;
-        // SAFETY: the range is the pages of a live allocation, and advice changes no contents.
-        unsafe {
-            let page = start.wrapping_byte_sub(into_page);
-            libc::madvise(page, bytes + into_page, libc::MADV_HUGEPAGE);
-        }
-    }
+/// The bytes that a core can be expected to keep close at hand.
+pub const CACHE: usize = 1 << 20;
+
+/// Whether reading `items` at random is worth a [`prefetch`].
+#[inline(always)]
+pub fn outgrows_cache<T>(items: &[T]) -> bool {
+    size_of_val(items) > CACHE
 }
 
-#[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages<T>(_: &mut Vec<T>) {}
+/// [`prefetch`] for a stretch of a column.
+#[inline(always)]
+pub fn prefetch_all<T>(items: &[T], indices: std::ops::Range<usize>) {
+    indices.step_by(64 / size_of::<T>()).for_each(|index| prefetch(items, index));
+}
+
+/// A hint that an item will soon be read. It does nothing for an index out of range.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has this instruction, and it faults on no address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
 
 #[cfg(test)]
 mod tests {

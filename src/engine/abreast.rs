@@ -5,13 +5,14 @@
 //! one. So every bit is as if the rows had gone one by one.
 
 use super::block::Block;
-use super::cells::{Cells, Form, or_zero};
+use super::cells::{Cells, Form};
 use super::k_table::KTable;
 use super::play::Pass;
 use super::rate::{Match, Shared, SkillState};
 use super::recorder::Recorder;
 use crate::ledger::Duel;
 use crate::math::{Mask, Real};
+use crate::memory;
 use crate::model::outcome::{Forecast, Kind};
 use crate::model::{Model, Params};
 
@@ -41,16 +42,23 @@ impl<W: Real> Abreast<W> {
         block: &mut Block<R>,
         pass: Pass,
         mut row: usize,
-        recorder: &mut impl Recorder<R>,
+        forecasts: &mut [f64],
     ) -> usize {
         let SkillState { cells, k } = &mut block.skills[0];
-        let Some(schedule) = block.model.skills[0].schedule() else { return row };
-        let (ratings, duels) = (&mut *cells.mean, &pass.tape.duels[..pass.tape.rows.len()]);
+        let schedule = || block.model.skills[0].schedule();
+        let (ratings, duels) = (&mut *cells.mean, &pass.tape.duels[..forecasts.len()]);
+        let Some(last_slot) = ratings.len().checked_sub(1) else { return row };
+        let (constant_k, far) = (k.constant(), memory::outgrows_cache(ratings));
         // A group pays if about half of it is kept. This is how far ahead of that the last few are.
         let mut credit = W::LANES;
-        while let Some(group) = duels.get(row..row + W::LANES) {
+        while let Some((group, later)) = duels[row..].split_at_checked(W::LANES) {
+            if far {
+                for duel in later.iter().skip(W::LANES).take(W::LANES) {
+                    duel.slots.iter().for_each(|&slot| memory::prefetch(ratings, slot as usize));
+                }
+            }
             for side in 0..2 {
-                self.skill[0].k.values[side] = match k.constant() {
+                self.skill[0].k.values[side] = match constant_k {
                     Some(k) => W::splat(k.lane(0)),
                     None => W::from_fn(
                         #[inline(always)]
@@ -58,27 +66,16 @@ impl<W: Real> Abreast<W> {
                     ),
                 };
             }
-            let before = [gather(ratings, group, 0), gather(ratings, group, 1)];
+            let rating = |lane: usize, side: usize| {
+                ratings[last_slot.min(group[lane].slots[side] as usize)].lane(0)
+            };
+            let before = [W::from_fn(|lane| rating(lane, 0)), W::from_fn(|lane| rating(lane, 1))];
             let Some(forecast) = self.rate(pass, group, before) else { break };
-            let after = &self.skill[0].cells.mean[..2];
-            let mut kept = 0;
-            for (lane, duel) in group.iter().enumerate() {
-                let [a, b] = duel.slots.map(|slot| slot as usize);
-                let unchanged = |slot: usize, before: &W| {
-                    ratings.get(slot).is_none_or(|now| now.lane(0) == before.lane(lane))
-                };
-                if !(unchanged(a, &before[0]) && unchanged(b, &before[1])) {
-                    break;
-                }
-                if duel.weight > 0.0 {
-                    ratings[a] = R::splat(after[0].lane(lane));
-                    ratings[b] = R::splat(after[1].lane(lane));
-                }
-                let chances =
-                    (R::splat(forecast.win.lane(lane)), R::splat(forecast.loss.lane(lane)));
-                recorder.forecast(row + lane, Kind::Binary, &Forecast::binary(chances), duel.score);
-                kept += 1;
+            let forecast = forecast * block.shares.lane(0);
+            for (lane, place) in forecasts[row..][..W::LANES].iter_mut().enumerate() {
+                *place = forecast.lane(lane);
             }
+            let kept = keep(ratings, group, &before, &self.skill[0].cells.mean[..2]);
             row += kept;
             let Some(left) = (credit + kept).checked_sub(W::LANES / 2) else { break };
             credit = left.min(4 * W::LANES);
@@ -88,29 +85,44 @@ impl<W: Real> Abreast<W> {
 
     /// Leaves the new ratings in the two slots. `None` if some row may have diverged.
     #[inline(always)]
-    fn rate(&mut self, pass: Pass, group: &[Duel], before: [W; 2]) -> Option<Forecast<W>> {
+    fn rate(&mut self, pass: Pass, group: &[Duel], before: [W; 2]) -> Option<W> {
         self.skill[0].cells.mean.copy_from_slice(&before);
-        let (no_params, mut forecast) = (Params::NONE, None);
+        let (no_params, mut expected) = (Params::NONE, Expected(W::zero()));
         let weight = W::from_fn(|lane| group[lane].weight);
         let score = W::select(W::zero().lt(weight), W::from_fn(|lane| group[lane].score), weight);
         let this = Match::new(Model::PLAIN, &no_params, pass, (STAND_IN, 0), 0);
         let this = Match { score, weight, ..this };
-        let sound = this.rate(&mut self.skill, &mut self.shared, &mut forecast);
-        forecast.filter(|_| sound.all())
+        this.rate(&mut self.skill, &mut self.shared, &mut expected).all().then_some(expected.0)
     }
 }
 
-/// One side's ratings. A newcomer to a forecast has no slot.
+/// Writes rows' ratings for as long as they are what the rows were rated from. Returns how many.
 #[inline(always)]
-fn gather<R: Real, W: Real>(ratings: &[R], group: &[Duel], side: usize) -> W {
-    W::from_fn(
-        #[inline(always)]
-        |lane| or_zero(ratings, group[lane].slots[side] as usize).lane(0),
-    )
+fn keep<R: Real, W: Real>(
+    ratings: &mut [R],
+    group: &[Duel],
+    before: &[W; 2],
+    after: &[W],
+) -> usize {
+    for (lane, duel) in group.iter().enumerate() {
+        let [a, b] = duel.slots.map(|slot| slot as usize);
+        // A newcomer to a forecast has no slot, and goes alone.
+        let unchanged = |slot: usize, before: &W| {
+            ratings
+                .get(slot)
+                .is_some_and(|now| now.lane(0).to_bits() == before.lane(lane).to_bits())
+        };
+        if !(unchanged(a, &before[0]) && unchanged(b, &before[1])) {
+            return lane;
+        }
+        (ratings[a], ratings[b]) = (R::splat(after[0].lane(lane)), R::splat(after[1].lane(lane)));
+    }
+    group.len()
 }
 
-/// Keeps the forecast of one row.
-impl<R: Real> Recorder<R> for Option<Forecast<R>> {
+struct Expected<W>(W);
+
+impl<W: Real> Recorder<W> for Expected<W> {
     const STRICT: bool = false;
 
     #[inline(always)]
@@ -119,7 +131,7 @@ impl<R: Real> Recorder<R> for Option<Forecast<R>> {
     }
 
     #[inline(always)]
-    fn forecast(&mut self, _: usize, _: Kind, forecast: &Forecast<R>, _: f64) {
-        *self = Some(*forecast);
+    fn forecast(&mut self, _: usize, _: Kind, forecast: &Forecast<W>, _: f64) {
+        self.0 = forecast.expected;
     }
 }

@@ -9,10 +9,11 @@ use super::rate::{Shared, SkillState, form_of};
 use super::recorder::Want;
 use crate::error::Result;
 use crate::journal::{Table, Undo, Version};
-use crate::ledger::Saved;
+use crate::ledger::{Pairs, Saved};
 use crate::math::{Job, Level, Real, Width, with_real};
 use crate::memory;
 use crate::metrics::{Totals, Window};
+use crate::model::outcome::Outcome;
 use crate::model::{Model, Params, Sets};
 
 /// A [`Block`] of whichever number type this CPU runs best.
@@ -57,7 +58,8 @@ pub fn shape(level: Level, width: Width) -> (usize, usize) {
 
 /// The most bytes that a block holds, given the slots in each roster and the bytes in a number.
 pub fn footprint(model: &Model, slots: &[usize], periods: bool, bytes: usize) -> usize {
-    let per_slot = |skill| form_of(model, Some(skill)).widths(periods).iter().sum::<usize>();
+    let per_slot =
+        |skill| form_of(model.outcome, Some(skill)).widths(periods).iter().sum::<usize>();
     let numbers: usize =
         model.skills.iter().map(|skill| slots[skill.roster] * per_slot(skill)).sum();
     let of_skills = model.skills.iter().filter_map(|skill| skill.schedule());
@@ -89,12 +91,12 @@ impl Job for NewBlock<'_> {
         let mut seeds = memory::collect(model.seeds.iter().map(seed))?;
         let skills = model.skills.iter().map(|skill| SkillState {
             // The overall skill comes first, and takes the seeds.
-            cells: Cells::new(form_of(model, Some(skill)), std::mem::take(&mut seeds)),
+            cells: Cells::new(form_of(model.outcome, Some(skill)), std::mem::take(&mut seeds)),
             k: KTable::new(skill.schedule()),
         });
         let weights = model.regressors.iter().map(|regressor| p[regressor.initial]).collect();
         let shared = Shared {
-            weights: Cells::new(form_of(model, None), weights),
+            weights: Cells::new(form_of(model.outcome, None), weights),
             k: model.regressors.iter().map(|each| KTable::new(Some(&each.k_factor))).collect(),
             pool: Cells::new(Form::Damped, vec![R::zero()]),
         };
@@ -120,6 +122,13 @@ pub struct Block<R> {
 }
 
 impl<R: Real> Block<R> {
+    /// Whether [`Pairs`] can play this pass.
+    fn pairs(&self, pass: Pass) -> bool {
+        matches!(self.model.outcome, Outcome::Logistic)
+            && self.model.skills.iter().all(|skill| skill.transfer.is_empty())
+            && !pass.batch.has_teams()
+    }
+
     /// Every table under its saved name.
     fn named_tables(&mut self) -> impl Iterator<Item = (String, &mut Table<R>)> {
         let skills = self.skills.iter_mut().enumerate();
@@ -142,13 +151,27 @@ impl<R: Real> AnyBlock for Block<R> {
         want: Want,
         table: &mut [f64],
     ) -> Result<()> {
+        let lineups = &pass.tape.lineups;
         // Here and in `score`, the constant keeps a loop that is never run from being compiled.
         if const { R::SINGLE } {
             unreachable!("ratings are kept in f64");
         } else if pass.tape.plain {
             self.record_on::<_, false>(pass, pass.tape.duels.as_slice(), version, (want, table))
+        } else if const { R::LANES == 1 } && matches!(want, Want::Forecasts(_)) && self.pairs(pass)
+        {
+            match pass.batch.periods {
+                None => self.record_on::<_, false>(
+                    pass,
+                    Pairs::<false>(lineups),
+                    version,
+                    (want, table),
+                ),
+                Some(_) => {
+                    self.record_on::<_, false>(pass, Pairs::<true>(lineups), version, (want, table))
+                }
+            }
         } else {
-            self.record_on::<_, true>(pass, &pass.tape.lineups, version, (want, table))
+            self.record_on::<_, true>(pass, lineups, version, (want, table))
         }
     }
 
@@ -157,6 +180,8 @@ impl<R: Real> AnyBlock for Block<R> {
             unreachable!("sweeps run in lanes");
         } else if pass.tape.plain {
             self.score_on(pass, pass.tape.duels.as_slice(), window, totals)
+        } else if self.pairs(pass) && pass.batch.periods.is_none() {
+            self.score_on(pass, Pairs::<false>(&pass.tape.lineups), window, totals)
         } else {
             self.score_on(pass, &pass.tape.lineups, window, totals)
         }

@@ -151,7 +151,7 @@ impl<R: Real> Cells<R> {
 
 /// A newcomer to a forecast has no slot.
 #[inline(always)]
-pub fn or_zero<R: Real>(values: &[R], slot: usize) -> R {
+fn or_zero<R: Real>(values: &[R], slot: usize) -> R {
     match values.get(slot) {
         Some(&value) => value,
         None => {

@@ -32,27 +32,34 @@ impl<R: Real> KTable<R> {
     #[inline(always)]
     pub fn extend_to(&mut self, played: u32, schedule: &Schedule, p: &Params<R>) {
         for n in self.values.len()..Self::MOST.min(played.min(self.settles_at) as usize + 1) {
-            self.values.push(schedule.k(p, n as u32));
+            self.values.push(computed(Some(schedule), p, n as u32));
         }
     }
 
+    /// `schedule` is asked for only past the end of the table.
     #[inline(always)]
-    pub fn get(&self, played: u32, schedule: &Schedule, p: &Params<R>) -> R {
-        self.get_or(
-            played,
-            #[inline(always)]
-            || schedule.k(p, played),
-        )
-    }
-
-    #[inline(always)]
-    pub fn get_or(&self, played: u32, compute: impl FnOnce() -> R) -> R {
+    pub fn get<'a>(
+        &self,
+        played: u32,
+        schedule: impl FnOnce() -> Option<&'a Schedule>,
+        p: &Params<R>,
+    ) -> R {
         match self.values.get(played.min(self.settles_at) as usize) {
             Some(&k) => k,
-            None => {
-                std::hint::cold_path();
-                compute()
-            }
+            None => computed(schedule(), p, played),
         }
     }
+}
+
+/// Out of line, so that its logarithm and exponential take no registers from the loop.
+#[cold]
+#[inline(never)]
+fn computed<R: Real>(schedule: Option<&Schedule>, p: &Params<R>, played: u32) -> R {
+    R::vectorize(
+        #[inline(always)]
+        || match schedule {
+            Some(schedule) => schedule.k(p, played),
+            None => R::zero(),
+        },
+    )
 }

@@ -100,8 +100,12 @@ impl<R: Real> Block<R> {
                 let mut sheet = Sheet::<R, TRACES> { want, shares: self.shares, table };
                 let mut row = 0;
                 while row < rows {
-                    if C::Cast::PLAIN && R::LANES == 1 && rows - row > ALONE {
-                        row = Abreast::<R::Wide>::new().play(self, pass, row, &mut sheet);
+                    if C::Cast::PLAIN
+                        && R::LANES == 1
+                        && want == Want::Forecasts(1)
+                        && rows - row > ALONE
+                    {
+                        row = Abreast::<R::Wide>::new().play(self, pass, row, sheet.table);
                     }
                     let alone = row..rows.min(row + ALONE);
                     if let Err(row) = self.play(pass, track, alone.clone(), &mut sheet) {

@@ -7,7 +7,7 @@ use super::recorder::Recorder;
 use crate::ledger::{Appearance, Cast, Row};
 use crate::matches::Batch;
 use crate::math::{Mask, Real};
-use crate::model::outcome::{Evidence, Forecast};
+use crate::model::outcome::{Evidence, Forecast, Outcome};
 use crate::model::{BOUND, Belief, Model, Params, Skill, Source, Term};
 
 #[derive(Clone)]
@@ -80,6 +80,8 @@ impl<R: Real> Both<Sum<R>> {
 pub struct Match<'a, R, C> {
     /// The rules to apply, which for a plain model are the constant [`Model::PLAIN`].
     pub rules: &'a Model,
+    /// Their outcome, which too is a constant where the cast allows.
+    pub outcome: Outcome,
     /// The model itself, for its K schedules.
     pub model: &'a Model,
     pub p: &'a Params<R>,
@@ -106,7 +108,8 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
         let rules = if C::PLAIN { Model::PLAIN } else { model };
         let (batch, index, row) = (pass.batch, pass.tape.rows.start + on_tape, cast.row());
         let (score, weight) = (R::splat(row.score), R::splat(row.weight));
-        Self { rules, model, p, batch, cast, index, on_tape, row, score, weight }
+        let outcome = if C::LOGISTIC { Outcome::Logistic } else { model.outcome };
+        Self { rules, outcome, model, p, batch, cast, index, on_tape, row, score, weight }
     }
 
     /// Returns the lanes that are still within the bound.
@@ -122,7 +125,7 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
         let level = self.add_skills(skills, &shared.pool, &mut sums, recorder);
         self.add_regressors(shared, &mut sums);
         for term in &rules.terms {
-            sums.add(term.pace, Sum { mean: self.term(term), ..Sum::empty() });
+            sums.add(self.on_pace(term.pace), Sum { mean: self.term(term), ..Sum::empty() });
         }
         let mut slope = R::one();
         for term in &rules.slopes {
@@ -130,19 +133,19 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
         }
         let (gap, pace) = (slope * sums.gap.mean, sums.pace.mean);
         let mut sound = within_bound(gap) & within_bound(pace);
-        let expected = rules.outcome.expect(p, gap, pace);
+        let expected = self.outcome.expect(p, gap, pace);
 
         let score = self.row.score;
         if recorder.wants(self.index, score) {
             let forecast = if rules.adjusts_forecast() {
                 let Both { gap, pace } = self.adjusted(&sums, slope);
                 sound = sound & within_bound(gap) & within_bound(pace);
-                rules.outcome.expect(p, gap, pace)
+                self.outcome.expect(p, gap, pace)
             } else {
                 expected
             };
-            let forecast = rules.outcome.complete(p, forecast);
-            recorder.forecast(self.on_tape, rules.outcome.kind(), &forecast, score);
+            let forecast = self.outcome.complete(p, forecast);
+            recorder.forecast(self.on_tape, self.outcome.kind(), &forecast, score);
         }
 
         if self.row.teaches() {
@@ -168,14 +171,14 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
     ) -> R {
         let mut level = R::zero();
         for (index, (skill, state)) in self.rules.skills.iter().zip(skills).enumerate() {
-            let form = form_of(self.rules, Some(skill));
             let mut sum = Sum::empty();
-            self.cast.each(
-                skill.roster,
+            self.each_member(
+                skill,
                 #[inline(always)]
-                |seat, member| {
-                    let belief = self.belief(skill, index == 0, &state.cells, pool, &member);
-                    let x = skill.coefficient(member.share);
+                |form, seat, member| {
+                    let belief =
+                        self.belief((skill, form), index == 0, &state.cells, pool, &member);
+                    let x = self.coefficient(skill, &member);
                     if let Some(carry) = member.carry {
                         sum.mean += belief.mean * self.p[skill.transfer[usize::from(carry)]] * x;
                         return;
@@ -199,29 +202,47 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
                 },
             );
             recorder.skill(self.on_tape, skill, &sum);
-            sums.add(skill.pace, sum);
+            sums.add(self.on_pace(skill.pace), sum);
         }
         level
+    }
+
+    /// Visits a skill's appearances. Each form gets code of its own, with no tests of the form in it.
+    #[inline(always)]
+    fn each_member(&self, skill: &Skill, mut visit: impl FnMut(Form, usize, Appearance)) {
+        macro_rules! each {
+            ($form:expr) => {
+                self.cast.each(
+                    skill.roster,
+                    #[inline(always)]
+                    |seat, member| visit($form, seat, member),
+                )
+            };
+        }
+        match form_of(self.outcome, Some(skill)) {
+            Form::Kalman => each!(Form::Kalman),
+            _ => each!(form_of(self.outcome, None)),
+        }
     }
 
     /// One member's skill as this row finds it.
     #[inline(always)]
     fn belief(
         &self,
-        skill: &Skill,
+        (skill, form): (&Skill, Form),
         overall: bool,
         cells: &Cells<R>,
         pool: &Cells<R>,
         member: &Appearance,
     ) -> Belief<R> {
         let Self { rules, p, .. } = *self;
-        let mut belief =
-            cells.read(form_of(rules, Some(skill)), member.slot as usize, member.seated);
+        let mut belief = cells.read(form, member.slot as usize, member.seated);
         if member.seated {
             return belief;
         }
+        let kalman = skill.kalman().filter(|_| form == Form::Kalman);
         if member.debut {
-            if let Some(kalman) = skill.kalman() {
+            if let Some(kalman) = kalman {
                 belief.variance = kalman.first_variance(p);
             }
             if let Some(newcomers) = rules.newcomers
@@ -242,16 +263,17 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
 
     #[inline(always)]
     fn add_regressors(&self, shared: &Shared<R>, sums: &mut Both<Sum<R>>) {
-        let form = form_of(self.rules, None);
+        let form = form_of(self.outcome, None);
         for (slot, regressor) in self.rules.regressors.iter().enumerate() {
             let x = self.value(regressor.source);
             let mean = shared.weights.read(form, slot, self.row.continues).mean * x;
             let mut part = Sum { mean, ..Sum::empty() };
             if form == Form::Damped {
                 part.reach =
-                    shared.k[slot].get(self.row.rated, &regressor.k_factor, self.p) * (x * x);
+                    shared.k[slot].get(self.row.rated, || Some(&regressor.k_factor), self.p)
+                        * (x * x);
             }
-            sums.add(regressor.pace, part);
+            sums.add(self.on_pace(regressor.pace), part);
         }
     }
 
@@ -264,7 +286,7 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
             adjusted.gap.mean = adjusted.gap.mean * p[sharpness];
         }
         for term in &rules.forecast_terms {
-            adjusted.add(term.pace, Sum { mean: self.term(term), ..Sum::empty() });
+            adjusted.add(self.on_pace(term.pace), Sum { mean: self.term(term), ..Sum::empty() });
         }
         let mut gap = slope * adjusted.gap.mean;
         if let Some(shrinkage) = rules.shrinkage {
@@ -276,7 +298,7 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
     #[inline(always)]
     fn evidence(&self, expected: &Forecast<R>, gap: R) -> Both<Evidence<R>> {
         let number = |column: usize| self.batch.numbers[column][self.index];
-        let [mut about_gap, about_pace] = self.rules.outcome.evidence(expected, self.score, number);
+        let [mut about_gap, about_pace] = self.outcome.evidence(expected, self.score, number);
         for margin in &self.rules.margins {
             let by = number(margin.column);
             if !by.is_nan() {
@@ -296,18 +318,17 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
     ) -> R::Mask {
         let mut sound = R::Mask::everywhere();
         for (index, (skill, state)) in self.rules.skills.iter().zip(skills).enumerate() {
-            let form = form_of(self.rules, Some(skill));
-            let Evidence { gradient, curvature } = evidence.get(skill.pace);
-            let damping = damping(curvature, sums.get(skill.pace));
-            self.cast.each(
-                skill.roster,
+            let Evidence { gradient, curvature } = evidence.get(self.on_pace(skill.pace));
+            let damping = damping(curvature, sums.get(self.on_pace(skill.pace)));
+            self.each_member(
+                skill,
                 #[inline(always)]
-                |seat, member| {
+                |form, seat, member| {
                     if member.carry.is_some() {
                         return;
                     }
                     // With a fixed K, each member of a team takes the whole step.
-                    let x = skill.coefficient(member.share);
+                    let x = self.coefficient(skill, &member);
                     let push = gradient * if form == Form::Kalman { x } else { 1f64.copysign(x) };
                     let gain = if form == Form::Kalman {
                         R::zero()
@@ -335,15 +356,15 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
     ) -> R::Mask {
         let mut sound = R::Mask::everywhere();
         for (slot, regressor) in self.rules.regressors.iter().enumerate() {
-            let form = form_of(self.rules, None);
+            let form = form_of(self.outcome, None);
             let weight = self.start_of_step(weights, form, slot);
-            let Evidence { gradient, curvature } = evidence.get(regressor.pace);
+            let Evidence { gradient, curvature } = evidence.get(self.on_pace(regressor.pace));
             let mut push = gradient * self.value(regressor.source);
             if let Some(penalty) = regressor.penalty {
                 push = push - penalty.pull(self.p, weight) * self.weight;
             }
-            let gain = k[slot].get(self.row.rated, &regressor.k_factor, self.p);
-            let damping = damping(curvature, sums.get(regressor.pace));
+            let gain = k[slot].get(self.row.rated, || Some(&regressor.k_factor), self.p);
+            let damping = damping(curvature, sums.get(self.on_pace(regressor.pace)));
             let step = Step { gain, push, damping, information: R::zero() };
             sound = sound & within_bound(weights.learn(form, slot, step, self.row.in_period).mean);
         }
@@ -374,14 +395,19 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
 
     #[inline(always)]
     fn k(&self, skill: usize, state: &SkillState<R>, member: &Appearance) -> R {
-        state.k.get_or(
-            member.played,
-            #[inline(always)]
-            || match self.model.skills[skill].schedule() {
-                Some(schedule) => schedule.k(self.p, member.played),
-                None => R::zero(),
-            },
-        )
+        state.k.get(member.played, || self.model.skills[skill].schedule(), self.p)
+    }
+
+    /// A part's own word, which only an outcome with a pace need read.
+    #[inline(always)]
+    fn on_pace(&self, pace: bool) -> bool {
+        self.outcome.has_pace() && pace
+    }
+
+    /// A member's coefficient in the sum that the skill belongs to.
+    #[inline(always)]
+    fn coefficient(&self, skill: &Skill, member: &Appearance) -> f64 {
+        if self.on_pace(skill.pace) { member.share.abs() } else { member.share }
     }
 
     #[inline(always)]
@@ -400,10 +426,10 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
 
 /// How a skill takes its steps, or with `None` a regressor.
 #[inline(always)]
-pub fn form_of(model: &Model, skill: Option<&Skill>) -> Form {
+pub fn form_of(outcome: Outcome, skill: Option<&Skill>) -> Form {
     match skill {
         Some(skill) if skill.kalman().is_some() => Form::Kalman,
-        _ if model.outcome.damps() => Form::Damped,
+        _ if outcome.damps() => Form::Damped,
         _ => Form::Gradient,
     }
 }

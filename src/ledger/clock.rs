@@ -66,13 +66,6 @@ impl Clock {
         Ok(())
     }
 
-    /// As much of [`Self::advance`] as a plain model can tell.
-    #[inline(always)]
-    pub fn skip_to(&mut self, time: f64) {
-        self.now = if time.is_nan() { self.now } else { time };
-        self.open_period = f64::NAN;
-    }
-
     /// Places a row. Its `time` and `period` are NaN where it has none.
     #[inline(always)]
     pub fn place(&self, time: f64, period: f64, season: Option<u32>, tied: bool) -> When {

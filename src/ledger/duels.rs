@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::clock::Clock;
-use super::{Access, Duel, Ledger};
+use super::{Access, Duel, Ledger, Record};
 use crate::error::Result;
 use crate::matches::Batch;
+use crate::memory;
 
 impl Ledger {
-    /// Returns the highest count that it wrote. Each pass is short enough for the CPU to overlap
-    /// the cache misses of many rows.
+    /// Returns the highest count that it wrote. It goes over a few rows at a time in short passes,
+    /// most of which most batches skip.
     #[inline]
     pub(super) fn write_duels(
         &mut self,
@@ -19,39 +20,62 @@ impl Ledger {
         clock: &mut Clock,
         access: Access,
     ) -> Result<u32> {
-        const IN_CACHE: usize = 512;
+        const AT_A_TIME: usize = 32;
         let (batch, mut most) = (&{ *batch }, 0);
         let records = &mut self.rosters[0].records;
+        let far = memory::outgrows_cache(records);
+        let mut times = [clock.now; AT_A_TIME];
         for (start, duels) in
-            rows.clone().step_by(IN_CACHE).zip(duels[..rows.len()].chunks_mut(IN_CACHE))
+            rows.clone().step_by(AT_A_TIME).zip(duels[..rows.len()].chunks_mut(AT_A_TIME))
         {
-            let [a, b] = batch.sides.map(|side| &side.members[start..]);
-            for ((row, duel), (&a, &b)) in (start..).zip(&mut *duels).zip(a.iter().zip(b)) {
+            let rows = start..start + duels.len();
+            let later = rows.start + 8 * AT_A_TIME..rows.end + 8 * AT_A_TIME;
+            memory::prefetch_all(batch.score.unwrap_or_default(), later.clone());
+            batch.sides.iter().for_each(|side| memory::prefetch_all(side.members, later.clone()));
+            let [a, b] = batch.sides.map(|side| &side.members[rows.clone()]);
+            for ((row, duel), (&a, &b)) in rows.clone().zip(&mut *duels).zip(a.iter().zip(b)) {
                 let (score, weight) = batch.result(row);
                 *duel = Duel { slots: [a, b], played: [0; 2], score, weight };
             }
             if let Some(codes) = &self.entity_codes {
-                duels
-                    .iter_mut()
-                    .for_each(|duel| duel.slots = duel.slots.map(|code| codes[code as usize]));
+                for duel in &mut *duels {
+                    duel.slots = duel.slots.map(|code| codes[code as usize]);
+                }
+            }
+            if far {
+                for slot in duels.iter().flat_map(|duel| duel.slots) {
+                    memory::prefetch(records, slot as usize);
+                }
             }
             if let Some(version) = access.version() {
                 for slot in duels.iter().flat_map(|duel| duel.slots) {
                     records.remember(slot as usize..slot as usize + 1, version)?;
                 }
             }
-            let (records, mut now) = (&mut **records, *clock);
-            for (row, duel) in (start..).zip(duels) {
-                let time = batch.time.map_or(f64::NAN, |times| times[row]);
-                now.check(time, batch, row)?;
-                if duel.weight > 0.0 {
-                    now.skip_to(time);
-                    duel.played = duel.slots.map(|slot| records[slot as usize].tally(now.now));
-                    most = most.max(duel.played[0]).max(duel.played[1]);
+            if let Some(given) = batch.time {
+                for ((row, duel), time) in rows.zip(&*duels).zip(&mut times) {
+                    clock.check(given[row], batch, row)?;
+                    if duel.weight > 0.0 && !given[row].is_nan() {
+                        clock.now = given[row];
+                    }
+                    *time = clock.now;
                 }
             }
-            (clock.now, clock.open_period) = (now.now, now.open_period);
+            if let Some(played) = count(duels, &times, records) {
+                (most, clock.open_period) = (played.max(most), f64::NAN);
+            }
         }
         Ok(most)
     }
+}
+
+/// Counts the rows that teach. Returns the highest count before one of them, if there are any.
+#[inline]
+fn count(duels: &mut [Duel], times: &[f64], records: &mut [Record]) -> Option<u32> {
+    let (mut most, mut taught) = (0, false);
+    for (duel, &time) in duels.iter_mut().zip(times).filter(|(duel, _)| duel.weight > 0.0) {
+        duel.played = duel.slots.map(|slot| records[slot as usize].tally(time));
+        (most, taught) = (most.max(duel.played[0]).max(duel.played[1]), true);
+    }
+    taught.then_some(most)
 }

@@ -20,7 +20,7 @@ pub use self::reel::Reel;
 pub use self::roster::Record;
 use self::roster::{Context, Roster};
 pub use self::saved::{Saved, SavedColumn};
-pub use self::tape::{Appearance, Cast, Duel, Lineups, Row, Tape, Track};
+pub use self::tape::{Appearance, Cast, Duel, Lineups, Pairs, Row, Tape, Track};
 use crate::error::{Error, Result};
 use crate::journal::{Table, Undo, Version};
 use crate::matches::{ABSENT, Batch, Id, Ids, Interner, Sides};

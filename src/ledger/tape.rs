@@ -54,6 +54,8 @@ pub trait Track: Copy {
 pub trait Cast {
     /// Whether this serves only plain models, so that the compiler may drop every other part.
     const PLAIN: bool;
+    /// Whether it serves only logistic outcomes, to the same end.
+    const LOGISTIC: bool;
 
     fn row(&self) -> Row;
     /// Visits a roster's appearances, each with its seat: its number among those on the tape.
@@ -104,6 +106,7 @@ impl Track for &[Duel] {
 
 impl Cast for (Duel, usize) {
     const PLAIN: bool = true;
+    const LOGISTIC: bool = true;
 
     #[inline(always)]
     fn row(&self) -> Row {
@@ -139,6 +142,15 @@ pub(super) struct Lineup {
     pub bounds: Vec<usize>,
 }
 
+impl Lineup {
+    /// A row's first seat, and its appearances.
+    #[inline(always)]
+    pub fn of_row(&self, row: usize) -> (usize, &[Appearance]) {
+        let end = self.bounds[row + 1];
+        (self.bounds[row], &self.appearances[self.bounds[row]..end])
+    }
+}
+
 impl Track for &Lineups {
     type Cast = (Self, usize);
 
@@ -150,6 +162,7 @@ impl Track for &Lineups {
 
 impl Cast for (&Lineups, usize) {
     const PLAIN: bool = false;
+    const LOGISTIC: bool = false;
 
     #[inline(always)]
     fn row(&self) -> Row {
@@ -158,9 +171,8 @@ impl Cast for (&Lineups, usize) {
 
     #[inline(always)]
     fn each(&self, roster: usize, mut visit: impl FnMut(usize, Appearance)) {
-        let (Lineup { appearances, bounds }, row) = (&self.0.rosters[roster], self.1);
-        let seats = bounds[row]..bounds[row + 1];
-        for (seat, &appearance) in seats.clone().zip(&appearances[seats]) {
+        let (first, appearances) = self.0.rosters[roster].of_row(self.1);
+        for (seat, &appearance) in (first..).zip(appearances) {
             visit(seat, appearance);
         }
     }
@@ -168,5 +180,47 @@ impl Cast for (&Lineups, usize) {
     #[inline(always)]
     fn feature(&self, feature: usize) -> f64 {
         self.0.features[feature][self.1]
+    }
+}
+
+/// [`Lineups`] in their commonest use, which the compiler can make twice as fast: a logistic outcome
+/// and one against one, with nothing carried between contexts.
+#[derive(Clone, Copy)]
+pub struct Pairs<'a, const PERIODS: bool>(pub &'a Lineups);
+
+impl<const PERIODS: bool> Track for Pairs<'_, PERIODS> {
+    type Cast = (Self, usize);
+
+    #[inline(always)]
+    fn cast(self, row: usize) -> Self::Cast {
+        (self, row)
+    }
+}
+
+impl<const PERIODS: bool> Cast for (Pairs<'_, PERIODS>, usize) {
+    const PLAIN: bool = false;
+    const LOGISTIC: bool = true;
+
+    #[inline(always)]
+    fn row(&self) -> Row {
+        let row = (self.0.0, self.1).row();
+        Row { in_period: PERIODS && row.in_period, continues: PERIODS && row.continues, ..row }
+    }
+
+    #[inline(always)]
+    fn each(&self, roster: usize, mut visit: impl FnMut(usize, Appearance)) {
+        let (seat, appearances) = self.0.0.rosters[roster].of_row(self.1);
+        if let &[a, b] = appearances {
+            visit(seat, Appearance { share: 1.0, seated: PERIODS && a.seated, carry: None, ..a });
+            visit(
+                seat + 1,
+                Appearance { share: -1.0, seated: PERIODS && b.seated, carry: None, ..b },
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn feature(&self, feature: usize) -> f64 {
+        (self.0.0, self.1).feature(feature)
     }
 }

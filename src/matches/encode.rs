@@ -30,7 +30,7 @@ pub fn encode_sides(
         || encode(b, &mut apart, crew).map(|codes| codes_b = codes),
     )?;
     let mut merged = memory::zeros(apart.ids().len())?;
-    fill(&mut merged, |index| interner.intern(apart.ids().get(index)))?;
+    interner.intern_all(&mut merged, |index| apart.ids().get(index))?;
     crew.each(codes_b.len(), codes_b.chunks_mut(SLICE), |codes| {
         codes.iter_mut().for_each(|code| *code = merged[*code as usize]);
         Ok(())
@@ -61,14 +61,6 @@ fn rows(chunks: &[ArrayRef]) -> usize {
     chunks.iter().map(Array::len).sum()
 }
 
-#[inline(always)]
-fn fill(out: &mut [u32], mut code: impl FnMut(usize) -> Result<u32>) -> Result<()> {
-    for (index, place) in out.iter_mut().enumerate() {
-        *place = code(index)?;
-    }
-    Ok(())
-}
-
 /// Encodes as many values from `first` on as `out` holds.
 fn encode_values(
     array: &ArrayRef,
@@ -78,19 +70,13 @@ fn encode_values(
 ) -> Result<()> {
     match array.data_type() {
         DataType::Int32 => {
-            let values = &array.as_primitive::<Int32Type>().values()[first..][..out.len()];
-            fill(out, |row| interner.intern_integer(values[row].into()))
+            interner.intern_integers(out, &array.as_primitive::<Int32Type>().values()[first..])
         }
         DataType::Int64 => {
-            let values = &array.as_primitive::<Int64Type>().values()[first..][..out.len()];
-            fill(out, |row| interner.intern_integer(values[row]))
+            interner.intern_integers(out, &array.as_primitive::<Int64Type>().values()[first..])
         }
         DataType::UInt64 => {
-            let values = &array.as_primitive::<UInt64Type>().values()[first..];
-            fill(out, |row| match i64::try_from(values[row]) {
-                Ok(value) => interner.intern_integer(value),
-                Err(_) => interner.intern(Id::integer(values[row])),
-            })
+            interner.intern_integers(out, &array.as_primitive::<UInt64Type>().values()[first..])
         }
         DataType::Utf8 => encode_strings(array.as_string::<i32>(), first, interner, out),
         DataType::LargeUtf8 => encode_strings(array.as_string::<i64>(), first, interner, out),
@@ -98,10 +84,14 @@ fn encode_values(
             let array = array.as_string_view();
             let views = &array.views()[first..];
             // A view is the length in four bytes, then the text itself if that fits in twelve.
-            fill(out, |row| match views[row] as u32 {
-                len @ ..=12 => interner.intern(Id::short_text(views[row] >> 32, len as usize)),
-                _ => interner.intern(Id::text(array.value(first + row))),
-            })
+            interner.intern_all(
+                out,
+                #[inline(always)]
+                |row| match views[row] as u32 {
+                    len @ ..=12 => Id::short_text(views[row] >> 32, len as usize),
+                    _ => Id::text(array.value(first + row)),
+                },
+            )
         }
         other => Err(Error::input(format!("ids must be integers or strings, not {other}"))),
     }
@@ -114,10 +104,14 @@ fn encode_strings<O: OffsetSizeTrait>(
     out: &mut [u32],
 ) -> Result<()> {
     let (offsets, text) = (&array.value_offsets()[first..][..=out.len()], array.value_data());
-    fill(out, |row| {
-        let (start, end) = (offsets[row].as_usize(), offsets[row + 1].as_usize());
-        interner.intern(Id::text_at(&text[start..], end - start))
-    })
+    interner.intern_all(
+        out,
+        #[inline(always)]
+        |row| {
+            let (start, end) = (offsets[row].as_usize(), offsets[row + 1].as_usize());
+            Id::text_at(&text[start..], end - start)
+        },
+    )
 }
 
 /// The codes of a dictionary's values, found as rows use them. Chunks often share one dictionary.
@@ -139,13 +133,13 @@ impl Dictionary {
             self.values = Some(values.clone());
             self.codes = memory::filled(values.len(), ABSENT)?;
         }
-        let keys = array.normalized_keys();
-        fill(out, |row| {
-            let code = &mut self.codes[keys[row]];
+        for (key, out) in array.normalized_keys().into_iter().zip(out) {
+            let code = &mut self.codes[key];
             if *code == ABSENT {
-                encode_values(values, keys[row], interner, std::slice::from_mut(code))?;
+                encode_values(values, key, interner, std::slice::from_mut(code))?;
             }
-            Ok(*code)
-        })
+            *out = *code;
+        }
+        Ok(())
     }
 }

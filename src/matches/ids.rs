@@ -46,7 +46,16 @@ impl<'a> Id<'a> {
     /// Text that fills the low `len` bytes of `word`.
     #[inline(always)]
     pub fn short_text(word: u128, len: usize) -> Self {
-        Self::Word(tagged(word & ((1 << (8 * len)) - 1), len as u8))
+        /// Looked up, as a 128-bit shift by a variable takes many instructions.
+        const LOW_BYTES: [u128; 16] = {
+            let (mut masks, mut len) = ([0; 16], 0);
+            while len < 16 {
+                masks[len] = (1 << (8 * len)) - 1;
+                len += 1;
+            }
+            masks
+        };
+        Self::Word(word & LOW_BYTES[len] | (len as u128) << 120)
     }
 
     #[inline(always)]

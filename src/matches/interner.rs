@@ -77,31 +77,80 @@ impl Interner {
         Ok(code)
     }
 
-    #[inline(always)]
-    pub fn intern_integer(&mut self, value: i64) -> Result<u32> {
-        match self.small.get(value as usize) {
-            Some(&code) if code != ABSENT => Ok(code),
-            _ => self.intern_and_cache(value),
+    /// [`Self::intern_all`] for the first of `values`.
+    pub fn intern_integers<T: Copy + Into<i128>>(
+        &mut self,
+        codes: &mut [u32],
+        values: &[T],
+    ) -> Result<()> {
+        const AT_A_TIME: usize = 256;
+        let place = |value: T| usize::try_from(value.into()).unwrap_or(usize::MAX);
+        for (codes, values) in codes.chunks_mut(AT_A_TIME).zip(values.chunks(AT_A_TIME)) {
+            let (mut missed, mut misses) = ([0u8; AT_A_TIME], 0);
+            for (index, (code, &value)) in codes.iter_mut().zip(values).enumerate() {
+                *code = self.small.get(place(value)).copied().unwrap_or(ABSENT);
+                missed[misses % AT_A_TIME] = index as u8;
+                misses += usize::from(*code == ABSENT);
+            }
+            if misses == 0 {
+                continue;
+            }
+            let (mut found, value) =
+                ([0; AT_A_TIME], |miss: usize| values[usize::from(missed[miss])]);
+            self.intern_all(&mut found[..misses], |miss| Id::integer(value(miss)))?;
+            for (miss, &code) in found[..misses].iter().enumerate() {
+                codes[usize::from(missed[miss])] = code;
+                let place = place(value(miss));
+                if place < 64 * self.ids.len() {
+                    memory::grow(&mut self.small, place + 1, ABSENT)?;
+                    self.small[place] = code;
+                }
+            }
         }
+        Ok(())
     }
 
-    #[inline]
-    fn intern_and_cache(&mut self, value: i64) -> Result<u32> {
-        let code = self.intern(Id::integer(value))?;
-        if (value as usize) < 64 * self.ids.len() {
-            memory::grow(&mut self.small, value as usize + 1, ABSENT)?;
-            self.small[value as usize] = code;
+    /// Fills `codes` with the code of each index's id.
+    #[inline(always)]
+    pub fn intern_all<'a>(
+        &mut self,
+        codes: &mut [u32],
+        id: impl Fn(usize) -> Id<'a>,
+    ) -> Result<()> {
+        const AT_A_TIME: usize = 32;
+        for (start, codes) in (0..).step_by(AT_A_TIME).zip(codes.chunks_mut(AT_A_TIME)) {
+            let indices = start..start + codes.len();
+            if self.index.allocation_size() > memory::CACHE {
+                // Asked for together, the entries arrive in the time that one would take.
+                indices.clone().for_each(|index| self.prefetch(id(index)));
+            }
+            for (index, code) in indices.zip(codes) {
+                *code = self.intern(id(index))?;
+            }
         }
-        Ok(code)
+        Ok(())
+    }
+
+    /// Finds where the id most likely is from its hash alone, which reads no entry.
+    #[inline(always)]
+    fn prefetch(&self, id: Id) {
+        if let Some(entry) = self.index.iter_hash(hash(&self.hasher, id)).next() {
+            memory::prefetch(std::slice::from_ref(entry), 0);
+        }
     }
 
     #[inline(always)]
     fn search(&self, id: Id) -> u32 {
-        let found = self.index.find(hash(&self.hasher, id), |entry| match id {
-            Id::Word(word) => word == { entry.word },
-            Id::LongText(_) => id == self.ids.unpack(entry.word),
-        });
-        found.map_or(ABSENT, |entry| entry.code)
+        for entry in self.index.iter_hash(hash(&self.hasher, id)) {
+            let found = match id {
+                Id::Word(word) => word == { entry.word },
+                Id::LongText(_) => id == self.ids.unpack(entry.word),
+            };
+            if found {
+                return entry.code;
+            }
+        }
+        ABSENT
     }
 
     #[cold]
@@ -182,7 +231,9 @@ mod tests {
     #[test]
     fn minus_one_is_not_the_largest_unsigned_integer() {
         let mut interner = Interner::default();
-        assert_eq!(interner.intern_integer(-1), Ok(0));
-        assert_eq!(interner.intern(Id::integer(u64::MAX)), Ok(1));
+        let mut codes = [0; 3];
+        interner.intern_integers(&mut codes, &[-1, 0, -1]).unwrap();
+        assert_eq!(codes, [0, 1, 0]);
+        assert_eq!(interner.intern(Id::integer(u64::MAX)), Ok(2));
     }
 }

@@ -72,12 +72,6 @@ impl Skill {
         self.fade.is_some() || self.kalman().is_some()
     }
 
-    /// A member's coefficient in the sum that the skill belongs to.
-    #[inline(always)]
-    pub fn coefficient(&self, share: f64) -> f64 {
-        if self.pace { share.abs() } else { share }
-    }
-
     /// The belief after `days` without a match: a random walk, pulled towards 0 if it fades.
     #[inline(always)]
     pub fn after_idling<R: Real>(&self, p: &Params<R>, belief: Belief<R>, days: f64) -> Belief<R> {

@@ -86,6 +86,12 @@ impl Outcome {
         }
     }
 
+    /// Whether it reads a second sum beside the gap.
+    #[inline(always)]
+    pub fn has_pace(self) -> bool {
+        matches!(self, Self::Goals(_))
+    }
+
     /// Whether every step is damped as a Kalman step is. High scores would overshoot otherwise.
     #[inline(always)]
     pub fn damps(self) -> bool {
