@@ -10,17 +10,28 @@ pub const MOST_BYTES: usize = 512 << 10;
 pub struct KTable<R> {
     pub values: Vec<R>,
     settles_at: u32,
+    /// Whether no count on the tape needs more than `values`.
+    complete: bool,
 }
 
 impl<R: Real> KTable<R> {
     const MOST: usize = MOST_BYTES / size_of::<R>();
 
     pub fn new(schedule: Option<&Schedule>) -> Self {
-        Self { values: Vec::new(), settles_at: schedule.map_or(0, Schedule::settles_at) }
+        Self {
+            values: Vec::new(),
+            settles_at: schedule.map_or(0, Schedule::settles_at),
+            complete: false,
+        }
     }
 
     pub fn holding(values: Vec<R>) -> Self {
-        Self { values, settles_at: u32::MAX }
+        Self { values, settles_at: u32::MAX, complete: true }
+    }
+
+    #[inline(always)]
+    pub fn is_complete(&self) -> bool {
+        self.complete && !self.values.is_empty()
     }
 
     /// K, if it never changes.
@@ -31,7 +42,9 @@ impl<R: Real> KTable<R> {
 
     #[inline(always)]
     pub fn extend_to(&mut self, played: u32, schedule: &Schedule, p: &Params<R>) {
-        for n in self.values.len()..Self::MOST.min(played.min(self.settles_at) as usize + 1) {
+        let needed = played.min(self.settles_at) as usize + 1;
+        self.complete = needed <= Self::MOST;
+        for n in self.values.len()..Self::MOST.min(needed) {
             self.values.push(computed(Some(schedule), p, n as u32));
         }
     }
@@ -44,9 +57,16 @@ impl<R: Real> KTable<R> {
         schedule: impl FnOnce() -> Option<&'a Schedule>,
         p: &Params<R>,
     ) -> R {
-        match self.values.get(played.min(self.settles_at) as usize) {
-            Some(&k) => k,
-            None => computed(schedule(), p, played),
+        if self.is_complete() {
+            return self.values[(played as usize).min(self.values.len() - 1)];
+        }
+        let past_the_end;
+        *match self.values.get(played as usize) {
+            Some(k) => k,
+            None => {
+                past_the_end = computed(schedule(), p, played);
+                &past_the_end
+            }
         }
     }
 }

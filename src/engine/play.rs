@@ -73,14 +73,17 @@ impl<R: Real> Block<R> {
         recorder: &mut impl Recorder<R>,
     ) -> Played<R> {
         let Self { model, p, skills, shared, .. } = self;
-        if !C::Cast::PLAIN {
-            return rate_rows((model, p), (skills, shared), (pass, track), rows, recorder);
+        if C::Cast::PLAIN {
+            // As a local with all its Ks, a plain model's one skill stays in registers.
+            let mut only = [skills.swap_remove(0)];
+            let played = match only[0].k.is_complete() {
+                true => rate_rows((model, p), (&mut only, shared), (pass, track), rows, recorder),
+                false => rate_rows((model, p), (&mut only, shared), (pass, track), rows, recorder),
+            };
+            skills.extend(only);
+            return played;
         }
-        // As a local, a plain model's one skill has its pointers in registers.
-        let mut only = [skills.swap_remove(0)];
-        let played = rate_rows((model, p), (&mut only, shared), (pass, track), rows, recorder);
-        skills.extend(only);
-        played
+        rate_rows((model, p), (skills, shared), (pass, track), rows, recorder)
     }
 
     pub fn record_on<C: Track, const TRACES: bool>(

@@ -92,8 +92,8 @@ pub fn with_real<J: Job>(level: Level, width: Width, job: J) -> J::Output {
     fn on<C: Cpu, J: Job>(width: Width, job: J) -> J::Output {
         match width {
             Width::One => job.run::<Scalar<C>>(),
-            Width::ManyDoubles => job.run::<Lanes<C, f64>>(),
-            Width::ManySingles => job.run::<Lanes<C, f32>>(),
+            Width::ManyDoubles => job.run::<Lanes<C, f64, 4>>(),
+            Width::ManySingles => job.run::<Lanes<C, f32, 4>>(),
         }
     }
     match level.0 {

@@ -1,5 +1,5 @@
-//! A block of two native vectors. Two give the CPU independent work while one waits on a division,
-//! and are few enough that a block's ratings for some thousands of entities stay in the L2 cache.
+//! A block of `N` native vectors, two or four. They give the CPU independent work while one waits on
+//! a division, and share the cost of reading a row.
 
 use std::marker::PhantomData;
 
@@ -32,44 +32,51 @@ type Vector<C, F> = <F as SimdFloatElement>::Native<C>;
 type VectorMask<C, F> = <Vector<C, F> as SimdBase<C>>::Mask;
 
 #[derive(Clone, Copy)]
-pub(super) struct Lanes<C: Cpu, F: Float>([Vector<C, F>; 2]);
+pub(super) struct Lanes<C: Cpu, F: Float, const N: usize>([Vector<C, F>; N]);
 
 #[derive(Clone, Copy)]
-pub(super) struct LaneMask<C: Cpu, F: Float>([VectorMask<C, F>; 2], PhantomData<F>);
+pub(super) struct LaneMask<C: Cpu, F: Float, const N: usize>([VectorMask<C, F>; N], PhantomData<F>);
 
 /// Evaluates an expression for each vector of the block.
-macro_rules! both {
-    ($($name:ident = $block:expr),+ => $value:expr) => {
-        [{ $(let $name = $block.0[0];)+ $value }, { $(let $name = $block.0[1];)+ $value }]
-    };
+macro_rules! each {
+    ($($name:ident = $block:expr),+ => $value:expr) => {{
+        // Spelt out: a loop in each operation would take minutes to compile.
+        let mut vectors = [{ $(let $name = $block.0[0];)+ $value }; N];
+        vectors[1] = { $(let $name = $block.0[1];)+ $value };
+        if const { N == 4 } {
+            vectors[N - 2] = { $(let $name = $block.0[N - 2];)+ $value };
+            vectors[N - 1] = { $(let $name = $block.0[N - 1];)+ $value };
+        }
+        vectors
+    }};
 }
 
 macro_rules! apply {
     ($left:ident $operator:tt $right:ident) => {
-        Self(both!(x = $left, y = $right => x $operator y))
+        Self(each!(x = $left, y = $right => x $operator y))
     };
 }
 
-arithmetic!([C: Cpu, F: Float] Lanes<C, F>, apply);
+arithmetic!([C: Cpu, F: Float, const N: usize] Lanes<C, F, N>, apply);
 
-impl<C: Cpu, F: Float> std::ops::Neg for Lanes<C, F> {
+impl<C: Cpu, F: Float, const N: usize> std::ops::Neg for Lanes<C, F, N> {
     type Output = Self;
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self(both!(x = self => -x))
+        Self(each!(x = self => -x))
     }
 }
 
-impl<C: Cpu, F: Float> Lanes<C, F> {
-    const HALF: usize = Vector::<C, F>::LEN;
+impl<C: Cpu, F: Float, const N: usize> Lanes<C, F, N> {
+    const WIDTH: usize = Vector::<C, F>::LEN;
 }
 
-impl<C: Cpu, F: Float> Real for Lanes<C, F> {
-    const LANES: usize = 2 * Self::HALF;
+impl<C: Cpu, F: Float, const N: usize> Real for Lanes<C, F, N> {
+    const LANES: usize = N * Self::WIDTH;
     const SINGLE: bool = size_of::<F>() == 4;
-    type Mask = LaneMask<C, F>;
-    type Wide = Lanes<C, f64>;
+    type Mask = LaneMask<C, F, N>;
+    type Wide = Lanes<C, f64, 2>;
 
     #[inline(always)]
     fn vectorize<T>(work: impl FnOnce() -> T) -> T {
@@ -78,66 +85,67 @@ impl<C: Cpu, F: Float> Real for Lanes<C, F> {
 
     #[inline(always)]
     fn splat(value: f64) -> Self {
-        Self([Vector::<C, F>::splat(C::detected(), F::narrow(value)); 2])
+        Self([Vector::<C, F>::splat(C::detected(), F::narrow(value)); N])
     }
 
     #[inline(always)]
     fn from_fn(mut lane: impl FnMut(usize) -> f64) -> Self {
         let mut block = Self::zero();
         for index in 0..Self::LANES {
-            block.0[index / Self::HALF][index % Self::HALF] = F::narrow(lane(index));
+            block.0[index / Self::WIDTH][index % Self::WIDTH] = F::narrow(lane(index));
         }
         block
     }
 
     #[inline(always)]
     fn lane(&self, index: usize) -> f64 {
-        self.0[index / Self::HALF][index % Self::HALF].into()
+        self.0[index / Self::WIDTH][index % Self::WIDTH].into()
     }
 
     #[inline(always)]
     fn sum(self) -> f64 {
-        (self.0[0] + self.0[1]).reduce_sum().into()
+        let pair = self.0[0] + self.0[1];
+        if N == 2 { pair } else { pair + self.0[N - 2] + self.0[N - 1] }.reduce_sum().into()
     }
 
     #[inline(always)]
     fn mul_add(self, factor: Self, term: Self) -> Self {
-        Self(both!(x = self, y = factor, z = term => x.mul_add(y, z)))
+        Self(each!(x = self, y = factor, z = term => x.mul_add(y, z)))
     }
 
     #[inline(always)]
     fn abs(self) -> Self {
-        Self(both!(x = self => x.abs()))
+        Self(each!(x = self => x.abs()))
     }
 
     #[inline(always)]
     fn sqrt(self) -> Self {
-        Self(both!(x = self => x.sqrt()))
+        Self(each!(x = self => x.sqrt()))
     }
 
     #[inline(always)]
     fn min(self, other: Self) -> Self {
-        Self(both!(x = self, y = other => x.min(y)))
+        Self(each!(x = self, y = other => x.min(y)))
     }
 
     #[inline(always)]
     fn max(self, other: Self) -> Self {
-        Self(both!(x = self, y = other => x.max(y)))
+        Self(each!(x = self, y = other => x.max(y)))
     }
 
     #[inline(always)]
     fn lt(self, other: Self) -> Self::Mask {
-        LaneMask(both!(x = self, y = other => x.simd_lt(y)), PhantomData)
+        LaneMask(each!(x = self, y = other => x.simd_lt(y)), PhantomData)
     }
 
     #[inline(always)]
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self {
-        Self(both!(m = mask, x = yes, y = no => m.select(x, y)))
+        Self(each!(m = mask, x = yes, y = no => m.select(x, y)))
     }
 
     #[inline(always)]
     fn low_bits_as_exponent(self) -> Self {
-        Self(both!(x = self => Vector::<C, F>::from_bits(x.to_bits() << Self::MANTISSA)))
+        Self(each!(x = self => Vector::<C, F>::from_bits(x.to_bits() << Self::MANTISSA)))
     }
 
     #[inline(always)]
@@ -145,44 +153,44 @@ impl<C: Cpu, F: Float> Real for Lanes<C, F> {
         let one = Self::one().0[0].to_bits();
         let exponent_field = Self::splat(f64::INFINITY).0[0].to_bits();
         let mantissa =
-            both!(x = self => Vector::<C, F>::from_bits(x.to_bits() & !exponent_field | one));
+            each!(x = self => Vector::<C, F>::from_bits(x.to_bits() & !exponent_field | one));
         // Written into the low bits of 2^MANTISSA, an integer becomes a float with no conversion.
         let whole = (1u64 << Self::MANTISSA) as f64;
         let carrier = Self::splat(whole).0[0].to_bits();
         let exponent =
-            both!(x = self => Vector::<C, F>::from_bits(x.to_bits() >> Self::MANTISSA | carrier));
+            each!(x = self => Vector::<C, F>::from_bits(x.to_bits() >> Self::MANTISSA | carrier));
         (Self(mantissa), Self(exponent) - (whole + f64::from(Self::BIAS)))
     }
 }
 
-impl<C: Cpu, F: Float> std::ops::BitAnd for LaneMask<C, F> {
+impl<C: Cpu, F: Float, const N: usize> std::ops::BitAnd for LaneMask<C, F, N> {
     type Output = Self;
 
     #[inline(always)]
     fn bitand(self, other: Self) -> Self {
-        Self(both!(x = self, y = other => x & y), PhantomData)
+        Self(each!(x = self, y = other => x & y), PhantomData)
     }
 }
 
-impl<C: Cpu, F: Float> Mask for LaneMask<C, F> {
+impl<C: Cpu, F: Float, const N: usize> Mask for LaneMask<C, F, N> {
     #[inline(always)]
     fn everywhere() -> Self {
-        Self([VectorMask::<C, F>::splat(C::detected(), true); 2], PhantomData)
+        Self([VectorMask::<C, F>::splat(C::detected(), true); N], PhantomData)
     }
 
     #[inline(always)]
     fn all(self) -> bool {
-        (self.0[0] & self.0[1]).all_true()
+        (self.0[0] & self.0[1] & self.0[N - 2] & self.0[N - 1]).all_true()
     }
 
     #[inline(always)]
     fn any(self) -> bool {
-        (self.0[0] | self.0[1]).any_true()
+        (self.0[0] | self.0[1] | self.0[N - 2] | self.0[N - 1]).any_true()
     }
 
     #[inline(always)]
     fn lane(self, index: usize) -> bool {
-        let half = Lanes::<C, F>::HALF;
-        self.0[index / half].test(index % half)
+        let width = Lanes::<C, F, N>::WIDTH;
+        self.0[index / width].test(index % width)
     }
 }

@@ -30,7 +30,7 @@ impl<C: Cpu> Real for Scalar<C> {
     const LANES: usize = 1;
     const SINGLE: bool = false;
     type Mask = bool;
-    type Wide = Lanes<C, f64>;
+    type Wide = Lanes<C, f64, 2>;
 
     #[inline(always)]
     fn vectorize<T>(work: impl FnOnce() -> T) -> T {
