@@ -78,6 +78,49 @@ impl<'a> Crew<'a> {
         second.unwrap_or_else(beside)
     }
 
+    /// Has `fill` write one buffer after another until it says that there is no more to write, and
+    /// `drain` read each in turn. With a second thread, `fill` keeps ahead by the spare buffers.
+    pub fn relay<T: Send>(
+        &self,
+        buffers: &mut [T],
+        mut fill: impl FnMut(&mut T) -> Result<bool> + Send,
+        mut drain: impl FnMut(&mut T) -> Result<()>,
+    ) -> Result<()> {
+        let relayed = thread::scope(|scope| {
+            let ((give_back, empty), (pass_on, full)) =
+                (mpsc::channel::<&mut T>(), mpsc::channel());
+            let fill = &mut fill;
+            let filler = move || {
+                for buffer in empty {
+                    let more = fill(buffer);
+                    let last = more != Ok(true);
+                    if pass_on.send(more.map(|_| buffer)).is_err() || last {
+                        break;
+                    }
+                }
+            };
+            (self.threads > 1)
+                .then(|| thread::Builder::new().spawn_scoped(scope, filler).ok())??;
+            buffers.iter_mut().for_each(|buffer| drop(give_back.send(buffer)));
+            Some(full.into_iter().try_for_each(|buffer: Result<&mut T>| {
+                let buffer = buffer?;
+                drain(buffer)?;
+                // After the last buffer nobody is waiting for this one.
+                drop(give_back.send(buffer));
+                Ok(())
+            }))
+        });
+        relayed.unwrap_or_else(|| {
+            loop {
+                let more = fill(&mut buffers[0])?;
+                drain(&mut buffers[0])?;
+                if !more {
+                    return Ok(());
+                }
+            }
+        })
+    }
+
     /// Runs `work` on every task, in any order. Returns the error of the earliest task that failed.
     /// `rows` is about how many rows the tasks go through between them.
     pub fn each<T: Send>(

@@ -17,6 +17,7 @@ __all__ = [
     "Late",
     "Sides",
     "Snapshot",
+    "Tapes",
     "Wave",
     "bootstrap",
     "bradley_terry",
@@ -116,12 +117,21 @@ class Engine:
     def _now(self) -> tuple[float, float]: ...
 
 @final
+class Tapes:
+    def __new__(cls) -> Self: ...
+
+@final
 class Wave:
     def __new__(
         cls, program: Program, single: bool, threads: int, budget: tuple[int, int]
     ) -> Self: ...
     def score(
-        self, batch: Batch, window: _Window, last: bool, progress: _Progress = None
+        self,
+        batch: Batch,
+        window: _Window,
+        last: bool,
+        progress: _Progress = None,
+        tapes: Tapes | None = None,
     ) -> None: ...
     def totals(self) -> _Floats: ...
     def capacity(self, entities: int, periods: bool) -> int: ...

@@ -75,7 +75,7 @@ impl<W: Real> Abreast<W> {
             for (lane, place) in forecasts[row..][..W::LANES].iter_mut().enumerate() {
                 *place = forecast.lane(lane);
             }
-            let kept = keep(ratings, group, &before, &self.skill[0].cells.mean[..2]);
+            let kept = keep(ratings, group, spread(&before), spread(&self.skill[0].cells.mean));
             row += kept;
             let Some(left) = (credit + kept).checked_sub(W::LANES / 2) else { break };
             credit = left.min(4 * W::LANES);
@@ -98,26 +98,33 @@ impl<W: Real> Abreast<W> {
 
 /// Writes rows' ratings for as long as they are what the rows were rated from. Returns how many.
 #[inline(always)]
-fn keep<R: Real, W: Real>(
-    ratings: &mut [R],
-    group: &[Duel],
-    before: &[W; 2],
-    after: &[W],
-) -> usize {
+fn keep<R: Real>(ratings: &mut [R], group: &[Duel], before: Spread, after: Spread) -> usize {
     for (lane, duel) in group.iter().enumerate() {
         let [a, b] = duel.slots.map(|slot| slot as usize);
         // A newcomer to a forecast has no slot, and goes alone.
-        let unchanged = |slot: usize, before: &W| {
-            ratings
-                .get(slot)
-                .is_some_and(|now| now.lane(0).to_bits() == before.lane(lane).to_bits())
+        let unchanged = |slot: usize, before: f64| {
+            ratings.get(slot).is_some_and(|now| now.lane(0).to_bits() == before.to_bits())
         };
-        if !(unchanged(a, &before[0]) && unchanged(b, &before[1])) {
+        if !(unchanged(a, before[0][lane]) && unchanged(b, before[1][lane])) {
             return lane;
         }
-        (ratings[a], ratings[b]) = (R::splat(after[0].lane(lane)), R::splat(after[1].lane(lane)));
+        (ratings[a], ratings[b]) = (R::splat(after[0][lane]), R::splat(after[1][lane]));
     }
     group.len()
+}
+
+/// Each side's lanes as plain numbers, which a loop can index at no cost.
+type Spread = [[f64; 16]; 2];
+
+#[inline(always)]
+fn spread<W: Real>(sides: &[W]) -> Spread {
+    let mut spread = Spread::default();
+    for (numbers, side) in spread.iter_mut().zip(&sides[..2]) {
+        for (lane, number) in numbers[..W::LANES].iter_mut().enumerate() {
+            *number = side.lane(lane);
+        }
+    }
+    spread
 }
 
 struct Expected<W>(W);

@@ -153,8 +153,8 @@ impl<R: Real> AnyBlock for Block<R> {
     ) -> Result<()> {
         let lineups = &pass.tape.lineups;
         // Here and in `score`, the constant keeps a loop that is never run from being compiled.
-        if const { R::SINGLE } {
-            unreachable!("ratings are kept in f64");
+        if const { R::LANES > R::Wide::LANES } {
+            unreachable!("the widest blocks are for sweeps");
         } else if pass.tape.plain {
             self.record_on::<_, false>(pass, pass.tape.duels.as_slice(), version, (want, table))
         } else if const { R::LANES == 1 } && matches!(want, Want::Forecasts(_)) && self.pairs(pass)

@@ -127,10 +127,11 @@ impl<R: Real> Cells<R> {
                 step.information = accumulate(&mut open[INFORMATION], step.information);
             }
         }
+        // A reciprocal, as all who take part in a row can then share one division.
         let gain = match form {
             Form::Gradient => step.gain,
-            Form::Damped => step.gain / (step.damping + 1.0),
-            Form::Kalman => variance / (step.damping + 1.0),
+            Form::Damped => step.gain * (step.damping + 1.0).recip(),
+            Form::Kalman => variance * (step.damping + 1.0).recip(),
         };
         if form == Form::Kalman {
             variance = (variance - variance * gain * step.information).max(R::zero());

@@ -58,7 +58,7 @@ impl State {
         let Self { ledger, blocks, reel, .. } = self;
         let plain = self.plain && matches!(want, Want::Forecasts(_));
         // Each block but the first fills a part of its own, so large ensembles take shorter tiles.
-        let tile = ((1 << 20) / blocks.len()).clamp(1 << 10, if plain { 1 << 17 } else { 1 << 15 });
+        let tile = ((1 << 20) / blocks.len()).clamp(1 << 10, if plain { 1 << 14 } else { 1 << 12 });
         let mut parts = Vec::new();
         reel.unwind(ledger, batch, (access, plain, tile), crew, |tape| {
             let pass = Pass { batch, tape, crew };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::block::{self, AnyBlock, NewBlock};
 use super::play::Pass;
 use crate::error::Result;
-use crate::ledger::{Access, Ledger, Reel};
+use crate::ledger::{Access, Ledger, Reel, Shelf, Tape};
 use crate::matches::Batch;
 use crate::math::{Level, Width, with_real};
 use crate::memory;
@@ -29,6 +29,17 @@ pub struct Sweep {
 }
 
 impl Sweep {
+    /// The number type for a thread's share of the sets.
+    pub fn numbers(level: Level, single: bool, sets: usize) -> (Level, Width) {
+        let few = sets <= block::shape(level, Width::ManyDoubles).0;
+        let width = match (single, few) {
+            (true, _) => Width::MostSingles,
+            (false, true) => Width::ManyDoubles,
+            (false, false) => Width::MostDoubles,
+        };
+        (level, width)
+    }
+
     pub fn new(
         ledger: Ledger,
         model: Model,
@@ -60,14 +71,21 @@ impl Sweep {
     }
 
     /// Scores a batch that the ledger has admitted. Nothing is kept after the `last` one.
-    pub fn score(&mut self, batch: &Batch, window: Window, last: bool, crew: &Crew) -> Result<()> {
+    pub fn score(
+        &mut self,
+        batch: &Batch,
+        window: Window,
+        last: bool,
+        shelf: Option<&mut Shelf>,
+        crew: &Crew,
+    ) -> Result<()> {
         let Self { ledger, model, blocks, totals, .. } = self;
         let (numbers @ (level, width), budget) = (self.numbers, self.budget);
         let (lanes, _) = block::shape(level, width);
         let sets = Sets { values: &self.sets, width: self.params };
         let plain = model.is_plain();
         let tile = if plain { 1 << 18 } else { 1 << 17 };
-        Reel::default().unwind(ledger, batch, (Access::Write, plain, tile), crew, |tape| {
+        let mut play = |tape: &Tape| {
             let last = last && tape.rows.end == batch.rows;
             // On the only tape a thread holds one block at a time, however many there are.
             if !last || blocks.iter().any(Option::is_some) {
@@ -89,7 +107,14 @@ impl Sweep {
                 *place = (!last).then_some(block);
                 Ok(())
             })
-        })
+        };
+        match shelf {
+            Some(shelf) => shelf.play(ledger, batch, (plain, tile), crew, play),
+            None => {
+                Reel::default()
+                    .unwind(ledger, batch, (Access::Write, plain, tile), crew, |tape| play(tape))
+            }
+        }
     }
 }
 

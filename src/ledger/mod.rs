@@ -10,6 +10,7 @@ mod lineups;
 mod reel;
 mod roster;
 mod saved;
+mod shelf;
 mod tape;
 
 use serde::Deserialize;
@@ -20,6 +21,7 @@ pub use self::reel::Reel;
 pub use self::roster::Record;
 use self::roster::{Context, Roster};
 pub use self::saved::{Saved, SavedColumn};
+pub use self::shelf::Shelf;
 pub use self::tape::{Appearance, Cast, Duel, Lineups, Pairs, Row, Tape, Track};
 use crate::error::{Error, Result};
 use crate::journal::{Table, Undo, Version};

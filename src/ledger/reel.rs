@@ -1,4 +1,4 @@
-//! Writes tapes, one tile ahead of the engine.
+//! Writes tapes, a few tiles ahead of the engine.
 
 use std::ops::Range;
 
@@ -8,9 +8,9 @@ use crate::matches::Batch;
 use crate::memory;
 use crate::threads::Crew;
 
-/// Two tapes: one plays while the next is written. They are only scratch, so a clone is blank.
+/// One tape plays while the next are written. They are only scratch, so a clone is blank.
 #[derive(Default)]
-pub struct Reel([Tape; 2]);
+pub struct Reel([Tape; 3]);
 
 impl Clone for Reel {
     fn clone(&self) -> Self {
@@ -28,19 +28,22 @@ impl Reel {
         batch: &Batch,
         (access, plain, tile): (Access, bool, usize),
         crew: &Crew,
-        mut play: impl FnMut(&Tape) -> Result<()>,
+        mut play: impl FnMut(&mut Tape) -> Result<()>,
     ) -> Result<()> {
         let plain = plain && batch.periods.is_none() && !batch.has_teams();
-        let from = |start: usize| start..batch.rows.min(start + tile);
-        let [mut playing, mut next] = self.0.each_mut();
         ledger.begin(batch, access)?;
-        ledger.write(playing, batch, from(0), access, plain)?;
-        while playing.rows.end < batch.rows {
-            let rows = from(playing.rows.end);
-            crew.join(|| play(playing), || ledger.write(next, batch, rows.clone(), access, plain))?;
-            std::mem::swap(&mut playing, &mut next);
+        if batch.rows <= tile {
+            ledger.write(&mut self.0[0], batch, 0..batch.rows, access, plain)?;
+            play(&mut self.0[0])?;
+        } else {
+            let mut rows = 0..0;
+            let write = |tape: &mut Tape| {
+                rows = rows.end..batch.rows.min(rows.end + tile);
+                ledger.write(tape, batch, rows.clone(), access, plain)?;
+                Ok(rows.end < batch.rows)
+            };
+            crew.relay(&mut self.0, write, play)?;
         }
-        play(playing)?;
         if batch.rows > 4096 {
             // Worth keeping for a stream of small updates, but not for as long as the ratings live.
             *self = Self::default();

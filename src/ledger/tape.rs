@@ -77,6 +77,18 @@ pub struct Tape {
     pub lineups: Lineups,
 }
 
+impl Tape {
+    /// Roughly the memory held.
+    pub fn bytes(&self) -> usize {
+        let Lineups { rows, rosters, features } = &self.lineups;
+        let lineups = rosters
+            .iter()
+            .map(|lineup| size_of_val(&*lineup.appearances) + size_of_val(&*lineup.bounds));
+        let features = features.iter().map(|values| size_of_val(&**values));
+        size_of_val(&*self.duels) + size_of_val(&**rows) + lineups.chain(features).sum::<usize>()
+    }
+}
+
 /// A row of one against one for a plain model, in a third of the bytes that [`Lineups`] take.
 #[derive(Clone, Copy, Default)]
 pub struct Duel {
@@ -147,6 +159,7 @@ impl Lineup {
     #[inline(always)]
     pub fn of_row(&self, row: usize) -> (usize, &[Appearance]) {
         let end = self.bounds[row + 1];
+        crate::memory::prefetch(&self.appearances, end + 32);
         (self.bounds[row], &self.appearances[self.bounds[row]..end])
     }
 }

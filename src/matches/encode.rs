@@ -109,6 +109,8 @@ fn encode_strings<O: OffsetSizeTrait>(
         #[inline(always)]
         |row| {
             let (start, end) = (offsets[row].as_usize(), offsets[row + 1].as_usize());
+            memory::prefetch(text, start + 2048);
+            memory::prefetch(offsets, row + 256);
             Id::text_at(&text[start..], end - start)
         },
     )

@@ -10,6 +10,8 @@ use crate::memory;
 /// The top byte of a word holds the length of a short text, or one of these.
 const INTEGER: u8 = 0xff;
 const LONG_TEXT: u8 = 0xfe;
+/// The word of no id.
+pub(super) const NO_WORD: u128 = 0xfd << 120;
 const PAYLOAD: u128 = (1 << 120) - 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use super::ids::NO_WORD;
 use super::{Id, Ids};
 use crate::error::{Error, Result};
 use crate::journal::{Undo, Version};
@@ -20,6 +21,21 @@ pub const MOST_IDS: usize = 2_000_000_000;
 struct Entry {
     word: u128,
     code: u32,
+}
+
+/// An id on its way to the index.
+#[derive(Clone, Copy, Default)]
+struct Key {
+    word: u128,
+    hash: u64,
+}
+
+impl Key {
+    #[inline(always)]
+    fn of(hasher: &RandomState, id: Id) -> Self {
+        let word = if let Id::Word(word) = id { word } else { NO_WORD };
+        Self { word, hash: hash(hasher, id) }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -52,15 +68,12 @@ impl Interner {
     #[inline]
     pub fn find(&mut self, id: Id) -> Result<u32> {
         self.catch_up()?;
-        Ok(self.search(id))
+        Ok(self.search(id, hash(&self.hasher, id)))
     }
 
     #[inline(always)]
     pub fn intern(&mut self, id: Id) -> Result<u32> {
-        match self.search(id) {
-            ABSENT => self.add(id),
-            code => Ok(code),
-        }
+        self.intern_hashed(id, hash(&self.hasher, id))
     }
 
     /// [`Self::intern`] as part of an update that may be undone.
@@ -86,14 +99,19 @@ impl Interner {
         const AT_A_TIME: usize = 256;
         let place = |value: T| usize::try_from(value.into()).unwrap_or(usize::MAX);
         for (codes, values) in codes.chunks_mut(AT_A_TIME).zip(values.chunks(AT_A_TIME)) {
-            let (mut missed, mut misses) = ([0u8; AT_A_TIME], 0);
-            for (index, (code, &value)) in codes.iter_mut().zip(values).enumerate() {
+            let mut highest = 0;
+            for (code, &value) in codes.iter_mut().zip(values) {
                 *code = self.small.get(place(value)).copied().unwrap_or(ABSENT);
-                missed[misses % AT_A_TIME] = index as u8;
-                misses += usize::from(*code == ABSENT);
+                highest = highest.max(*code);
             }
-            if misses == 0 {
+            memory::prefetch_all(values, 2 * AT_A_TIME..3 * AT_A_TIME);
+            if highest != ABSENT {
                 continue;
+            }
+            let (mut missed, mut misses) = ([0u8; AT_A_TIME], 0);
+            for (index, &code) in codes.iter().enumerate() {
+                missed[misses] = index as u8;
+                misses += usize::from(code == ABSENT);
             }
             let (mut found, value) =
                 ([0; AT_A_TIME], |miss: usize| values[usize::from(missed[miss])]);
@@ -110,47 +128,67 @@ impl Interner {
         Ok(())
     }
 
-    /// Fills `codes` with the code of each index's id.
+    /// Fills `codes` with the code of each index's id. It takes a few ids at a time through short
+    /// loops, in which the CPU can overlap many look-ups.
     #[inline(always)]
     pub fn intern_all<'a>(
         &mut self,
         codes: &mut [u32],
         id: impl Fn(usize) -> Id<'a>,
     ) -> Result<()> {
-        const AT_A_TIME: usize = 32;
+        const AT_A_TIME: usize = 64;
+        let mut keys = [Key::default(); AT_A_TIME];
         for (start, codes) in (0..).step_by(AT_A_TIME).zip(codes.chunks_mut(AT_A_TIME)) {
-            let indices = start..start + codes.len();
-            if self.index.allocation_size() > memory::CACHE {
-                // Asked for together, the entries arrive in the time that one would take.
-                indices.clone().for_each(|index| self.prefetch(id(index)));
+            let (keys, hasher) = (&mut keys[..codes.len()], self.hasher.clone());
+            for (index, key) in (start..).zip(&mut *keys) {
+                *key = Key::of(&hasher, id(index));
             }
-            for (index, code) in indices.zip(codes) {
-                *code = self.intern(id(index))?;
+            if self.look_up_words(keys, codes) {
+                continue;
+            }
+            for ((index, key), code) in (start..).zip(keys).zip(codes) {
+                if *code == ABSENT {
+                    *code = self.intern_hashed(id(index), key.hash)?;
+                }
             }
         }
         Ok(())
     }
 
-    /// Finds where the id most likely is from its hash alone, which reads no entry.
+    /// Leaves [`ABSENT`] for each newcomer and long text. Returns whether there were none.
+    #[inline(never)]
+    fn look_up_words(&self, keys: &[Key], codes: &mut [u32]) -> bool {
+        if self.index.allocation_size() > memory::CACHE {
+            // An entry's place follows from the hash, and entries that are asked for together
+            // arrive in the time that one would take.
+            for entry in keys.iter().filter_map(|key| self.index.find(key.hash, |_| true)) {
+                memory::prefetch(std::slice::from_ref(entry), 0);
+            }
+        }
+        let mut all = true;
+        for (key, code) in keys.iter().zip(codes) {
+            let found = self.index.find(key.hash, |entry| key.word == { entry.word });
+            *code = found.map_or(ABSENT, |entry| entry.code);
+            all &= found.is_some();
+        }
+        all
+    }
+
     #[inline(always)]
-    fn prefetch(&self, id: Id) {
-        if let Some(entry) = self.index.iter_hash(hash(&self.hasher, id)).next() {
-            memory::prefetch(std::slice::from_ref(entry), 0);
+    fn intern_hashed(&mut self, id: Id, hash: u64) -> Result<u32> {
+        match self.search(id, hash) {
+            ABSENT => self.add(id),
+            code => Ok(code),
         }
     }
 
     #[inline(always)]
-    fn search(&self, id: Id) -> u32 {
-        for entry in self.index.iter_hash(hash(&self.hasher, id)) {
-            let found = match id {
-                Id::Word(word) => word == { entry.word },
-                Id::LongText(_) => id == self.ids.unpack(entry.word),
-            };
-            if found {
-                return entry.code;
-            }
-        }
-        ABSENT
+    fn search(&self, id: Id, hash: u64) -> u32 {
+        let found = match id {
+            Id::Word(word) => self.index.find(hash, |entry| word == { entry.word }),
+            Id::LongText(_) => self.index.find(hash, |entry| id == self.ids.unpack(entry.word)),
+        };
+        found.map_or(ABSENT, |entry| entry.code)
     }
 
     #[cold]

@@ -79,7 +79,9 @@ impl Level {
 pub enum Width {
     One,
     ManyDoubles,
-    ManySingles,
+    /// Twice as many lanes, which only a large sweep fills.
+    MostDoubles,
+    MostSingles,
 }
 
 /// Work that is generic over the number type, as a closure cannot be.
@@ -92,8 +94,9 @@ pub fn with_real<J: Job>(level: Level, width: Width, job: J) -> J::Output {
     fn on<C: Cpu, J: Job>(width: Width, job: J) -> J::Output {
         match width {
             Width::One => job.run::<Scalar<C>>(),
-            Width::ManyDoubles => job.run::<Lanes<C, f64, 4>>(),
-            Width::ManySingles => job.run::<Lanes<C, f32, 4>>(),
+            Width::ManyDoubles => job.run::<Lanes<C, f64, 2>>(),
+            Width::MostDoubles => job.run::<Lanes<C, f64, 4>>(),
+            Width::MostSingles => job.run::<Lanes<C, f32, 4>>(),
         }
     }
     match level.0 {

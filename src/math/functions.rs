@@ -154,7 +154,7 @@ mod tests {
     #[test]
     fn every_level_and_width_agrees_with_the_standard_library() {
         for (_, level) in Level::available() {
-            for width in [Width::One, Width::ManyDoubles, Width::ManySingles] {
+            for width in [Width::One, Width::ManyDoubles, Width::MostDoubles, Width::MostSingles] {
                 with_real(level, width, AgreeWithStd);
             }
         }

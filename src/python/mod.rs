@@ -26,5 +26,5 @@ mod _core {
     #[pymodule_export]
     use super::sides::{Encoder, Sides, copy_with_span};
     #[pymodule_export]
-    use super::sweep::Wave;
+    use super::sweep::{Tapes, Wave};
 }

@@ -11,14 +11,26 @@ use super::metrics::{WindowArg, flatten};
 use super::program::ProgramArg;
 use super::sides::Vector;
 use crate::engine::Sweep;
-use crate::ledger::Access;
-use crate::math::Width;
+use crate::ledger::{Access, Shelf};
 use crate::memory;
 
 #[pyclass(frozen, module = "eloforge._core")]
 pub struct Wave {
     sweep: Mutex<Sweep>,
     threads: usize,
+}
+
+/// Spares the ledger's work where one model goes through one batch again and again.
+#[pyclass(frozen, module = "eloforge._core")]
+#[derive(Default)]
+pub struct Tapes(Mutex<Shelf>);
+
+#[pymethods]
+impl Tapes {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
 }
 
 #[pymethods]
@@ -33,13 +45,13 @@ impl Wave {
     ) -> PyResult<Self> {
         let (ledger, mut groups) = program.unpack()?;
         let group = groups.swap_remove(0);
-        let width = if single { Width::ManySingles } else { Width::ManyDoubles };
-        let sweep = Sweep::new(ledger, group.model, group.sets, (level()?, width), budget)?;
+        let numbers = Sweep::numbers(level()?, single, group.sets.count().div_ceil(threads));
+        let sweep = Sweep::new(ledger, group.model, group.sets, numbers, budget)?;
         Ok(Self { sweep: Mutex::new(sweep), threads })
     }
 
     /// `progress` is called now and then with the rows done so far, times the sets.
-    #[pyo3(signature = (batch, window, last, progress=None))]
+    #[pyo3(signature = (batch, window, last, progress=None, tapes=None))]
     fn score(
         &self,
         py: Python,
@@ -47,12 +59,15 @@ impl Wave {
         window: WindowArg,
         last: bool,
         progress: Option<Py<PyAny>>,
+        tapes: Option<&Tapes>,
     ) -> PyResult<()> {
         let (sweep, window) = (&mut *lock(py, &self.sweep)?, window.window()?);
+        let mut tapes = tapes.map(|tapes| lock(py, &tapes.0)).transpose()?;
+        let tapes = tapes.as_deref_mut();
         batch.with(|sides, batch| {
             detached(py, Some(self.threads), progress.as_ref(), |crew| {
                 sweep.ledger.admit(sides, Access::Write)?;
-                sweep.score(batch, window, last, crew)
+                sweep.score(batch, window, last, tapes, crew)
             })
         })
     }

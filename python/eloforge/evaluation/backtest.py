@@ -94,7 +94,7 @@ def backtest(  # type: ignore[misc]
     search = Search(by, Stopping(tolerance, max_passes), seed, Options.of(threads=threads))
     fit = _fitter(model, params, search)
     whole = history_to_fit(matches, Scope(until=until), "backtest")
-    timeline = Timeline(whole, model._program.needs)
+    timeline = Timeline(whole, model._program)
     planned = timeline.folds(folds, Scope(since, until), tune_since, lookback)
     kept = np.full((len(matches) if isinstance(matches, Matches) else 0, width_of(model)), np.nan)
     played: list[Played] = []

@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from eloforge import limits
 from eloforge.arrays import Floats
-from eloforge.data.batch import Needs
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.data.times import Calendar
 from eloforge.errors import InputError
+from eloforge.model.program import Program
 from eloforge.search.history import History
 
 Cuts: TypeAlias = int | Literal["year", "quarter", "month", "week"] | Iterable[Any]
@@ -42,8 +42,8 @@ class Fold(NamedTuple):
 class Timeline:
     """When the played matches of a history took place. It looks at their times alone."""
 
-    def __init__(self, history: History, needs: Needs) -> None:
-        self._history, self._needs = history, needs
+    def __init__(self, history: History, program: Program) -> None:
+        self._history, self._program = history, program
         self._first, self._last = math.inf, -math.inf
         for calendar, times in self._played():
             self.calendar = calendar
@@ -74,8 +74,8 @@ class Timeline:
         ]
 
     def _played(self) -> Iterator[tuple[Calendar, Floats]]:
-        with closing(self._history.pieces(self._needs)) as pieces:
-            for matches, batch, _, _ in pieces:
+        with closing(self._history.pieces(self._program)) as pieces:
+            for matches, batch, *_ in pieces:
                 calendar, times = _clock(matches)
                 if len(times := times[: batch.rows][~np.isnan(matches._score[: batch.rows])]):
                     yield calendar, times

@@ -18,8 +18,8 @@ def record(model: Forecaster, history: History) -> Iterator[tuple[Matches, Windo
     """Each piece of the history, its window, and its forecasts up to the window's end."""
     program, engine = model._program, _core.Engine(model.start()._frozen())
     width = width_of(model)
-    with closing(history.pieces(program.needs)) as pieces:
-        for matches, batch, window, _ in pieces:
+    with closing(history.pieces(program)) as pieces:
+        for matches, batch, window, *_ in pieces:
             recorded = np.zeros((batch.rows, width))
             with explained(matches):
                 engine._rate(batch, ("forecasts", width), recorded.reshape(-1))

@@ -16,12 +16,11 @@ from typing import Any
 import numpy as np
 
 from eloforge.arrays import Floats
-from eloforge.data.batch import Batch, Needs
 from eloforge.data.source import as_source
 from eloforge.errors import require
 from eloforge.metrics import Tally
 from eloforge.model.elo import Elo
-from eloforge.model.program import compile_sets
+from eloforge.model.program import Program, compile_sets
 from eloforge.progress import Progress, Silent
 from eloforge.search.history import History, InMemory, Piece, Streamed
 from eloforge.search.sweep import Options, check_same_rows, count_of, score_sets, slice_of
@@ -72,11 +71,10 @@ def score_on(
 class Prepared(InMemory):
     """Checked columns without their source, which may be large, and may not pickle."""
 
-    batch: Batch
+    piece: Piece
 
-    def pieces(self, needs: Needs) -> Generator[Piece, None, None]:
-        batch = self.batch._replace(sides=self.matches._sides)
-        yield Piece(self.matches, batch, self.window, last=True)
+    def pieces(self, program: Program) -> Generator[Piece, None, None]:
+        yield self.piece._replace(batch=self.piece.batch._replace(sides=self.matches._sides))
 
 
 def _portable(history: History, model: Elo, sets: Mapping[str, Floats]) -> History:
@@ -85,11 +83,11 @@ def _portable(history: History, model: Elo, sets: Mapping[str, Floats]) -> Histo
         return history
     # What a model needs of the matches depends only on which of its parameters are ever above 0.
     highest = {name: values.max() for name, values in sets.items()}
-    needs = compile_sets(model.with_params(highest), {}).needs
-    [(matches, batch, window, _)] = history.pieces(needs)
-    bare = copy.copy(matches)
+    [piece] = history.pieces(compile_sets(model.with_params(highest), {}))
+    bare = copy.copy(piece.matches)
     bare._data, bare._order = as_source(None), []
-    return Prepared(bare, window, batch._replace(sides=None))  # type: ignore[arg-type]
+    batch = piece.batch._replace(sides=None)  # type: ignore[arg-type]
+    return Prepared(bare, piece.window, piece._replace(matches=bare, batch=batch))
 
 
 def _share(client: Any, history: History) -> Any:

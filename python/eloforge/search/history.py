@@ -8,11 +8,14 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from eloforge import _core
+from eloforge.arrays import Floats
 from eloforge.data.batch import Batch, Needs, Window
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.data.selection import batch_of
 from eloforge.metrics import census, check_scored
+from eloforge.model.program import Program
 from eloforge.stream.batches import Pass, ahead
 from eloforge.stream.scan import Scan
 
@@ -22,12 +25,20 @@ class Piece(NamedTuple):
     batch: Batch
     window: Window
     last: bool
+    counted: Floats
+    # Where the engine keeps what it works out about these rows, if they will come again.
+    tapes: _core.Tapes | None = None
+
+    @classmethod
+    def of(cls, matches: Matches, needs: Needs, window: Window, *, last: bool) -> "Piece":
+        batch = batch_of(matches, needs, stop=window.stop)
+        return cls(matches, batch, window, last, census(needs.kind, matches._score, window))
 
 
 class History(Protocol):
     """Matches that a sweep can go through, once for each wave."""
 
-    def pieces(self, needs: Needs) -> Generator[Piece, None, None]: ...
+    def pieces(self, program: Program) -> Generator[Piece, None, None]: ...
 
     def most_blocks(self, threads: int) -> int:
         """How many blocks of lanes one pass should serve, if memory allows."""
@@ -52,10 +63,10 @@ class InMemory:
     matches: Matches
     window: Window
 
-    def pieces(self, needs: Needs) -> Generator[Piece, None, None]:
-        check_scored(census("binary", self.matches._score, self.window))
-        batch = batch_of(self.matches, needs, stop=self.window.stop)
-        yield Piece(self.matches, batch, self.window, last=True)
+    def pieces(self, program: Program) -> Generator[Piece, None, None]:
+        piece = Piece.of(self.matches, program.needs, self.window, last=True)
+        check_scored(piece.counted)
+        yield piece
 
     def most_blocks(self, threads: int) -> int:
         # Another pass costs little here, so memory need not grow with the number of sets.
@@ -71,9 +82,9 @@ class Streamed:
     scope: Scope
     seen_whole: bool = False
 
-    def pieces(self, needs: Needs) -> Generator[Piece, None, None]:
-        reading = Pass(self.scan, needs, self.scope)
-        with closing(ahead(self._pieces(reading, needs))) as pieces:
+    def pieces(self, program: Program) -> Generator[Piece, None, None]:
+        reading = Pass(self.scan, program.needs, self.scope)
+        with closing(ahead(self._pieces(reading, program.needs))) as pieces:
             yield from (each for each in pieces if isinstance(each, Piece))
         if not self.seen_whole:
             reading.finish()
@@ -88,7 +99,7 @@ class Streamed:
     def _pieces(self, reading: Pass, needs: Needs) -> Iterator[Piece | bool]:
         for matches in reading:
             window = matches.window(self.scope)
-            yield Piece(matches, batch_of(matches, needs, stop=window.stop), window, last=False)
+            yield Piece.of(matches, needs, window, last=False)
             if matches._time is not None and not np.isnan(matches._time[window.stop :]).all():
                 break
         if not self.seen_whole:

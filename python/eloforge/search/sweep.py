@@ -16,12 +16,12 @@ from eloforge.data.selection import explained
 from eloforge.data.source import as_source
 from eloforge.errors import InputError
 from eloforge.files.forking import afresh
-from eloforge.metrics import Tally, census, check_scored
+from eloforge.metrics import Tally, check_scored
 from eloforge.model.elo import Elo
 from eloforge.model.program import Program, compile_sets
 from eloforge.progress import Progress, Silent
 from eloforge.search.found import Sweep
-from eloforge.search.history import History, InMemory, Streamed, history_of  # noqa: F401
+from eloforge.search.history import History, Streamed, history_of
 from eloforge.search.spaces import check_size, length_of
 from eloforge.stream.scan import HOW_TO_REREAD, Scan
 from eloforge.tables import table_of
@@ -116,11 +116,11 @@ def score_sets(
     size = len(totals) if one_pass else MOST_SETS_IN_A_WAVE
     while done < len(totals):
         (wave, program), counted = wave_of(size), np.zeros(4)
-        with closing(history.pieces(program.needs)) as pieces:
-            for matches, batch, window, last in pieces:
+        with closing(history.pieces(program)) as pieces:
+            for matches, batch, window, last, scored, tapes in pieces:
                 with explained(matches):
-                    wave.score(batch, window.for_engine, last, progress)
-                counted += census(program.needs.kind, matches._score, window)
+                    wave.score(batch, window.for_engine, last, progress, tapes)
+                counted += scored
                 # A wave sheds the sets that its memory cannot hold, and the next starts with those.
                 size = len(wave.totals()) // 4
                 if one_pass and size < len(totals):

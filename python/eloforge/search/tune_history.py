@@ -2,14 +2,15 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from eloforge import _core
 from eloforge.data.batch import Needs, Window
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
-from eloforge.data.selection import batch_of
-from eloforge.search.history import History, Piece, Streamed, history_of
+from eloforge.model.program import Program
+from eloforge.search.history import History, InMemory, Piece, Streamed, history_of
 from eloforge.stream.batches import Pass, ahead
 from eloforge.stream.scan import Scan
 
@@ -19,21 +20,36 @@ def history_to_fit(matches: Matches | Scan, scope: Scope, job: str) -> History:
         matches.check_rereadable(job)
         if scope.where is not None:
             return _UpToLastScored(matches, scope)
-    return history_of(matches, **scope._asdict())
+    history = history_of(matches, **scope._asdict())
+    return _Prepared(history.matches, history.window) if isinstance(history, InMemory) else history
+
+
+@dataclass(frozen=True)
+class _Prepared(InMemory):
+    """Whatever no parameter changes is worked out on the first pass alone."""
+
+    _latest: dict[tuple[str, Needs], Piece] = field(default_factory=dict)
+
+    def pieces(self, program: Program) -> Generator[Piece, None, None]:
+        key = program.structure, program.needs
+        if key not in self._latest:
+            self._latest.clear()
+            self._latest[key] = next(super().pieces(program))._replace(tapes=_core.Tapes())
+        yield self._latest[key]
 
 
 @dataclass
 class _UpToLastScored(Streamed):
     """One pass cannot tell that `where` has let its last row through, so a first pass looks."""
 
-    def pieces(self, needs: Needs) -> Generator[Piece, None, None]:
-        left = self._rows
+    def pieces(self, program: Program) -> Generator[Piece, None, None]:
+        left, needs = self._rows, program.needs
         with closing(ahead(iter(Pass(self.scan, needs, self.scope)))) as batches:
             while left and (matches := next(batches, None)) is not None:
                 first, stop, mask = matches.window(self.scope)
                 stop = min(stop, left)
                 window = Window(min(first, stop), stop, mask)
-                yield Piece(matches, batch_of(matches, needs, stop=stop), window, last=False)
+                yield Piece.of(matches, needs, window, last=False)
                 left -= min(left, len(matches))
 
     @cached_property
