@@ -60,7 +60,8 @@ impl<T> Undo for Table<T> {
     }
 
     fn forget(&mut self) {
-        self.log = Vec::new();
+        self.log.clear();
+        self.log.shrink_to(256);
     }
 
     fn bytes(&self) -> usize {

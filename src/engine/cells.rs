@@ -61,8 +61,7 @@ impl<R: Real> Cells<R> {
     }
 
     #[inline(always)]
-    pub fn grow(&mut self, slots: usize, periods: bool) -> Result<()> {
-        let widths = self.form.widths(periods);
+    pub fn grow(&mut self, slots: usize, widths: [usize; 3]) -> Result<()> {
         for (table, width) in self.tables().into_iter().zip(widths) {
             table.grow(slots * width, R::zero())?;
         }
@@ -70,8 +69,7 @@ impl<R: Real> Cells<R> {
     }
 
     #[inline(always)]
-    pub fn remember(&mut self, slot: usize, periods: bool, version: Version) -> Result<()> {
-        let widths = self.form.widths(periods);
+    pub fn remember(&mut self, slot: usize, widths: [usize; 3], version: Version) -> Result<()> {
         for (table, width) in self.tables().into_iter().zip(widths) {
             table.remember(slot * width..(slot + 1) * width, version)?;
         }

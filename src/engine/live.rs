@@ -51,22 +51,22 @@ impl Live {
     }
 
     /// Runs `rate`, which takes in about `rows` rows. If it fails, nothing has changed.
-    #[inline]
-    pub fn update(
+    #[inline(always)]
+    pub fn update<T>(
         &mut self,
         rows: usize,
-        rate: impl FnOnce(&mut State, Access) -> Result<()>,
-    ) -> Result<()> {
+        rate: impl FnOnce(&mut State, Access) -> Result<T>,
+    ) -> Result<T> {
         let size = self.state.ledger.entities().len().max(1024);
         if rows > size {
             // A copy is cheaper than the log of so many rows.
             let mut copy = Self::new(self.state.try_clone()?);
-            rate(&mut copy.state, Access::Write)?;
+            let rated = rate(&mut copy.state, Access::Write)?;
             self.move_on(copy);
-            return Ok(());
+            return Ok(rated);
         }
         let watched = || Arc::strong_count(&self.archive) > 1;
-        if self.logged > 1024 && !watched() {
+        if self.logged > 128 && !watched() {
             self.state.each_log(|log| log.forget());
             self.logged = 0;
         } else if self.logged > size {
@@ -74,11 +74,11 @@ impl Live {
             self.move_on(copy);
         }
         let version = self.version;
-        rate(&mut self.state, Access::Undoable(version))
+        let rated = rate(&mut self.state, Access::Undoable(version))
             .inspect_err(|_| self.state.each_log(|log| log.rewind(version)))?;
         self.version += 1;
         self.logged += rows + 1;
-        Ok(())
+        Ok(rated)
     }
 
     fn move_on(&mut self, next: Self) {

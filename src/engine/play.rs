@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::abreast::Abreast;
 use super::block::Block;
-use super::rate::{Match, Shared, SkillState};
+use super::rate::{Match, Shared, SkillState, form_of};
 use super::recorder::{Recorder, Scorer, Sheet, Unscored, Want};
 use crate::error::{Error, Result};
 use crate::journal::Version;
@@ -32,19 +32,27 @@ impl<R: Real> Block<R> {
     fn prepare<C: Track>(&mut self, pass: Pass, track: C, version: Option<Version>) -> Result<()> {
         let Pass { batch, tape, .. } = pass;
         let periods = !C::Cast::PLAIN && batch.periods.is_some();
-        for (skill, SkillState { cells, k }) in self.model.skills.iter().zip(&mut self.skills) {
-            cells.grow(tape.slots[skill.roster], periods)?;
-            if let Some(schedule) = skill.schedule() {
+        let rules = if C::Cast::PLAIN { Model::PLAIN } else { &self.model };
+        for (index, (skill, SkillState { cells, k })) in
+            rules.skills.iter().zip(&mut self.skills).enumerate()
+        {
+            let widths = form_of(rules.outcome, Some(skill)).widths(periods);
+            cells.grow(tape.slots[skill.roster], widths)?;
+            if let Some(schedule) = self.model.skills[index].schedule() {
                 k.extend_to(tape.most_played, schedule, &self.p);
             }
             let Some(version) = version else { continue };
             let mut logged = Ok(());
             for cast in (0..tape.rows.len()).map(|row| track.cast(row)) {
-                cast.each(skill.roster, |_, member| {
-                    if cast.row().teaches() && member.carry.is_none() && logged.is_ok() {
-                        logged = cells.remember(member.slot as usize, periods, version);
-                    }
-                });
+                cast.each(
+                    skill.roster,
+                    #[inline(always)]
+                    |_, member| {
+                        if cast.row().teaches() && member.carry.is_none() && logged.is_ok() {
+                            logged = cells.remember(member.slot as usize, widths, version);
+                        }
+                    },
+                );
             }
             logged?;
         }
@@ -55,10 +63,10 @@ impl<R: Real> Block<R> {
             k.extend_to(tape.most_played, &regressor.k_factor, &self.p);
         }
         for cells in [&mut self.shared.weights, &mut self.shared.pool] {
-            let slots = cells.mean.len();
-            cells.grow(slots, periods)?;
+            let (slots, widths) = (cells.mean.len(), cells.form.widths(periods));
+            cells.grow(slots, widths)?;
             if let Some(version) = version {
-                (0..slots).try_for_each(|slot| cells.remember(slot, periods, version))?;
+                (0..slots).try_for_each(|slot| cells.remember(slot, widths, version))?;
             }
         }
         Ok(())

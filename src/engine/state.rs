@@ -8,7 +8,7 @@ use super::recorder::Want;
 use crate::error::Result;
 use crate::journal::Undo;
 use crate::ledger::{Access, Ledger, Reel, Saved};
-use crate::matches::{Batch, Labels, SideView};
+use crate::matches::{Batch, Id, Labels, SideView};
 use crate::math::{Level, Width, with_real};
 use crate::memory;
 use crate::model::{Model, Sets};
@@ -46,7 +46,7 @@ impl State {
     }
 
     /// Rates a batch that the ledger has admitted, and fills `table`, which starts as zeros.
-    #[inline]
+    #[inline(always)]
     pub fn rate(
         &mut self,
         batch: &Batch,
@@ -58,27 +58,52 @@ impl State {
         let Self { ledger, blocks, reel, .. } = self;
         let plain = self.plain && matches!(want, Want::Forecasts(_));
         // Each block but the first fills a part of its own, so large ensembles take shorter tiles.
-        let tile = ((1 << 20) / blocks.len()).clamp(1 << 10, if plain { 1 << 14 } else { 1 << 12 });
+        let tile = if blocks.len() > 64 {
+            1 << 10
+        } else if plain {
+            1 << 14
+        } else {
+            1 << 12
+        };
         let mut parts = Vec::new();
-        reel.unwind(ledger, batch, (access, plain, tile), crew, |tape| {
-            let pass = Pass { batch, tape, crew };
-            let table = &mut table[want.span(batch, tape.rows.clone())];
-            if let [only] = blocks.as_mut_slice() {
-                return only.record(pass, access.version(), want, table);
-            }
-            let len = table.len().max(1);
-            parts.clear();
-            memory::grow(&mut parts, blocks.len() * len, 0.0)?;
-            let rows = blocks.len() * tape.rows.len();
-            crew.each(rows, blocks.iter_mut().zip(parts.chunks_mut(len)), |(block, part)| {
-                block.record(pass, access.version(), want, part)
-            })?;
-            // Added in block order, so the number of threads changes no bit.
-            for part in parts.chunks(len) {
-                table.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
-            }
-            Ok(())
-        })
+        reel.unwind(
+            ledger,
+            batch,
+            (access, plain, tile),
+            crew,
+            #[inline(always)]
+            |tape| {
+                let pass = Pass { batch, tape, crew };
+                let table = &mut table[want.span(batch, tape.rows.clone())];
+                if let [only] = blocks.as_mut_slice() {
+                    return only.record(pass, access.version(), want, table);
+                }
+                let len = table.len().max(1);
+                parts.clear();
+                memory::grow(&mut parts, blocks.len() * len, 0.0)?;
+                let rows = blocks.len() * tape.rows.len();
+                crew.each(rows, blocks.iter_mut().zip(parts.chunks_mut(len)), |(block, part)| {
+                    block.record(pass, access.version(), want, part)
+                })?;
+                // Added in block order, so the number of threads changes no bit.
+                for part in parts.chunks(len) {
+                    table.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// Rates one match, whose other columns are those of `rest`, and returns its forecast. All that
+    /// leads up to the engine is inlined here, so that its loops over rows compile away.
+    #[inline(always)]
+    pub fn rate_one(&mut self, ids: [Id; 2], rest: Batch, access: Access) -> Result<f64> {
+        let (a, b) = ([self.ledger.entity(ids[0], access)?], [self.ledger.entity(ids[1], access)?]);
+        self.ledger.expect_own_codes();
+        let batch = Batch { rows: 1, sides: [SideView::of(&a), SideView::of(&b)], ..rest };
+        let mut forecast = [0.0];
+        self.rate(&batch, access, Want::Forecasts(1), &mut forecast, &Crew::unwatched(1))?;
+        Ok(forecast[0])
     }
 
     /// What a match played now would find, for each of `entities` alone on side a. `labels` holds

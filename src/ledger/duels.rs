@@ -11,7 +11,7 @@ use crate::memory;
 impl Ledger {
     /// Returns the highest count that it wrote. It goes over a few rows at a time in short passes,
     /// most of which most batches skip.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_duels(
         &mut self,
         duels: &mut [Duel],
@@ -25,13 +25,17 @@ impl Ledger {
         let records = &mut self.rosters[0].records;
         let far = memory::outgrows_cache(records);
         let mut times = [clock.now; AT_A_TIME];
-        for (start, duels) in
-            rows.clone().step_by(AT_A_TIME).zip(duels[..rows.len()].chunks_mut(AT_A_TIME))
-        {
+        for (index, duels) in duels[..rows.len()].chunks_mut(AT_A_TIME).enumerate() {
+            let start = rows.start + index * AT_A_TIME;
             let rows = start..start + duels.len();
-            let later = rows.start + 8 * AT_A_TIME..rows.end + 8 * AT_A_TIME;
-            memory::prefetch_all(batch.score.unwrap_or_default(), later.clone());
-            batch.sides.iter().for_each(|side| memory::prefetch_all(side.members, later.clone()));
+            let later = start + 8 * AT_A_TIME..start + 9 * AT_A_TIME;
+            if later.start < batch.rows {
+                memory::prefetch_all(batch.score.unwrap_or_default(), later.clone());
+                batch
+                    .sides
+                    .iter()
+                    .for_each(|side| memory::prefetch_all(side.members, later.clone()));
+            }
             let [a, b] = batch.sides.map(|side| &side.members[rows.clone()]);
             for ((row, duel), (&a, &b)) in rows.clone().zip(&mut *duels).zip(a.iter().zip(b)) {
                 let (score, weight) = batch.result(row);
@@ -70,7 +74,7 @@ impl Ledger {
 }
 
 /// Counts the rows that teach. Returns the highest count before one of them, if there are any.
-#[inline]
+#[inline(always)]
 fn count(duels: &mut [Duel], times: &[f64], records: &mut [Record]) -> Option<u32> {
     let (mut most, mut taught) = (0, false);
     for (duel, &time) in duels.iter_mut().zip(times).filter(|(duel, _)| duel.weight > 0.0) {

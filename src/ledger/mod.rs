@@ -117,7 +117,7 @@ impl Ledger {
     }
 
     /// Our code for one entity: [`ABSENT`] for a newcomer under [`Access::Read`].
-    #[inline]
+    #[inline(always)]
     pub fn entity(&mut self, id: Id, access: Access) -> Result<u32> {
         self.entities().check_kind(id)?;
         self.rosters[0].slot(id, access)
@@ -151,7 +151,7 @@ impl Ledger {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, batch: &Batch, access: Access) -> Result<()> {
         if let Some(version) = access.version() {
             self.clock.remember(0..1, version)?;

@@ -21,7 +21,7 @@ impl Clone for Reel {
 impl Reel {
     /// Takes the ledger through a batch, and hands `play` each tile's tape in order. `plain` says
     /// that [`super::Duel`]s would serve it.
-    #[inline]
+    #[inline(always)]
     pub fn unwind(
         &mut self,
         ledger: &mut Ledger,
@@ -53,7 +53,7 @@ impl Reel {
 }
 
 impl Ledger {
-    #[inline]
+    #[inline(always)]
     fn write(
         &mut self,
         tape: &mut Tape,

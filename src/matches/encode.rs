@@ -1,8 +1,10 @@
 //! Arrow columns of ids, without nulls, become codes.
 
+use std::cell::Cell;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type, UInt64Type};
-use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait};
+use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait, StringViewArray};
 use arrow_schema::DataType;
 
 use super::{ABSENT, Id, Interner};
@@ -80,19 +82,7 @@ fn encode_values(
         }
         DataType::Utf8 => encode_strings(array.as_string::<i32>(), first, interner, out),
         DataType::LargeUtf8 => encode_strings(array.as_string::<i64>(), first, interner, out),
-        DataType::Utf8View => {
-            let array = array.as_string_view();
-            let views = &array.views()[first..];
-            // A view is the length in four bytes, then the text itself if that fits in twelve.
-            interner.intern_all(
-                out,
-                #[inline(always)]
-                |row| match views[row] as u32 {
-                    len @ ..=12 => Id::short_text(views[row] >> 32, len as usize),
-                    _ => Id::text(array.value(first + row)),
-                },
-            )
-        }
+        DataType::Utf8View => encode_views(array.as_string_view(), first, interner, out),
         other => Err(Error::input(format!("ids must be integers or strings, not {other}"))),
     }
 }
@@ -104,6 +94,10 @@ fn encode_strings<O: OffsetSizeTrait>(
     out: &mut [u32],
 ) -> Result<()> {
     let (offsets, text) = (&array.value_offsets()[first..][..=out.len()], array.value_data());
+    let rising = offsets.iter().zip(&offsets[1..]).fold(true, |rising, (a, b)| rising & (a <= b));
+    if !rising || offsets[0] < O::zero() || offsets[out.len()].as_usize() > text.len() {
+        return Err(damaged());
+    }
     interner.intern_all(
         out,
         #[inline(always)]
@@ -114,6 +108,42 @@ fn encode_strings<O: OffsetSizeTrait>(
             Id::text_at(&text[start..], end - start)
         },
     )
+}
+
+fn encode_views(
+    array: &StringViewArray,
+    first: usize,
+    interner: &mut Interner,
+    out: &mut [u32],
+) -> Result<()> {
+    let (views, buffers) = (&array.views()[first..], array.data_buffers());
+    let whole = Cell::new(true);
+    interner.intern_all(
+        out,
+        #[inline(always)]
+        |row| {
+            // A view is the length in four bytes, then the text itself if that fits in twelve, or
+            // else its first four bytes, its buffer and its place there.
+            let view = views[row];
+            let [len, _, buffer, start] = [0, 32, 64, 96].map(|bit| (view >> bit) as u32 as usize);
+            memory::prefetch(views, row + 128);
+            if len <= 12 {
+                return Id::short_text(view >> 32, len);
+            }
+            match buffers.get(buffer).and_then(|text| text.get(start..)) {
+                Some(text) if len <= text.len() => Id::text_at(text, len),
+                _ => {
+                    whole.set(false);
+                    Id::text("")
+                }
+            }
+        },
+    )?;
+    if whole.get() { Ok(()) } else { Err(damaged()) }
+}
+
+fn damaged() -> Error {
+    Error::input("an Arrow array of ids is damaged: it points outside its own text")
 }
 
 /// The codes of a dictionary's values, found as rows use them. Chunks often share one dictionary.
@@ -134,6 +164,9 @@ impl Dictionary {
         if !self.values.as_ref().is_some_and(|known| known.to_data().ptr_eq(&values.to_data())) {
             self.values = Some(values.clone());
             self.codes = memory::filled(values.len(), ABSENT)?;
+        }
+        if values.is_empty() {
+            return Err(damaged());
         }
         for (key, out) in array.normalized_keys().into_iter().zip(out) {
             let code = &mut self.codes[key];

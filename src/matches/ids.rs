@@ -152,7 +152,7 @@ impl Ids {
     }
 
     /// Refuses an id of the other kind: 7 and "7" would be two entities that look like one.
-    #[inline]
+    #[inline(always)]
     pub fn check_kind(&self, id: Id) -> Result<()> {
         let kind = |id: Id| if id.as_integer().is_some() { "integers" } else { "strings" };
         match self.iter().next() {

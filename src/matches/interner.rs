@@ -77,7 +77,7 @@ impl Interner {
     }
 
     /// [`Self::intern`] as part of an update that may be undone.
-    #[inline]
+    #[inline(always)]
     pub fn intern_in(&mut self, id: Id, version: Option<Version>) -> Result<u32> {
         let before = self.ids.len();
         let code = self.intern(id)?;

@@ -13,7 +13,6 @@ use super::call::{detached, level, lock};
 use super::program::ProgramArg;
 use super::sides::{Arrow, Vector, ids_from, ids_to_arrow};
 use crate::engine::{self, Live, State, Want};
-use crate::error::Result;
 use crate::ledger::{Access, Saved, SavedColumn};
 use crate::matches::{ABSENT, Batch, Id, Labels, SideView};
 use crate::memory;
@@ -72,7 +71,7 @@ impl Engine {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write<T>(&self, py: Python, work: impl FnOnce(&mut Live) -> PyResult<T>) -> PyResult<T> {
         let mut holder = lock(py, &self.holder)?;
         loop {
@@ -88,27 +87,27 @@ impl Engine {
     }
 
     /// Rates one match, or without a score forecasts it.
-    #[inline]
+    #[inline(always)]
     fn one(&self, py: Python, ids: [Id; 2], score: Option<f64>, rest: Batch) -> PyResult<f64> {
-        let mut forecast = [0.0];
-        let mut rate = |state: &mut State, access| -> Result<()> {
-            let codes =
-                [state.ledger.entity(ids[0], access)?, state.ledger.entity(ids[1], access)?];
-            state.ledger.expect_own_codes();
-            let sides = [SideView::of(&codes[..1]), SideView::of(&codes[1..])];
-            let batch =
-                Batch { rows: 1, sides, score: score.as_ref().map(std::slice::from_ref), ..rest };
-            state.rate(&batch, access, Want::Forecasts(1), &mut forecast, &Crew::unwatched(1))
-        };
         match score {
-            Some(_) => self.write(py, |live| Ok(live.update(1, rate)?))?,
-            None => self.read(py, |live| Ok(rate(&mut live.state, Access::Read)?))?,
+            Some(score) => self.write(
+                py,
+                #[inline(always)]
+                |live| {
+                    let rest = Batch { score: Some(&[score]), ..rest };
+                    Ok(live.update(
+                        1,
+                        #[inline(always)]
+                        |state, access| state.rate_one(ids, rest, access),
+                    )?)
+                },
+            ),
+            None => self.read(py, |live| Ok(live.state.rate_one(ids, rest, Access::Read)?)),
         }
-        Ok(forecast[0])
     }
 
     /// The commonest call. Anything else, and any error, is left to Python's `_one`.
-    #[inline]
+    #[inline(always)]
     fn bare_one(&self, a: &Bound<PyAny>, b: &Bound<PyAny>, score: Option<f64>) -> Option<f64> {
         let ids = [id_of(a)?, id_of(b)?];
         let usual =
@@ -117,7 +116,7 @@ impl Engine {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn id_of<'a>(value: &'a Bound<PyAny>) -> Option<Id<'a>> {
     match value.cast_exact::<PyString>() {
         Ok(text) => text.to_str().ok().map(Id::text),

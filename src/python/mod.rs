@@ -8,6 +8,7 @@ mod order_free;
 mod program;
 mod sides;
 mod sweep;
+mod texts;
 
 use pyo3::prelude::*;
 
@@ -27,4 +28,6 @@ mod _core {
     use super::sides::{Encoder, Sides, copy_with_span};
     #[pymodule_export]
     use super::sweep::{Tapes, Wave};
+    #[pymodule_export]
+    use super::texts::coded_texts;
 }

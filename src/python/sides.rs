@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use arrow_array::{Array, ArrayRef, make_array};
 use arrow_data::ArrayData;
-use arrow_pyarrow::PyArrowType;
+use arrow_pyarrow::{FromPyArrowUnchecked, PyArrowType};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -42,7 +42,16 @@ impl Encoder {
 
 /// One side's ids in chunks and, for teams, where each row's begin and end.
 #[derive(FromPyObject)]
-struct SideColumn<'py>(Vec<Arrow>, Option<PyReadonlyArray1<'py, usize>>);
+struct SideColumn<'py>(Vec<Bound<'py, PyAny>>, Option<PyReadonlyArray1<'py, usize>>);
+
+impl SideColumn<'_> {
+    fn chunks(&self) -> PyResult<Vec<ArrayRef>> {
+        // SAFETY: full validation would take longer than the rating. `matches::encode` needs none:
+        // it reads these arrays only as slices of bytes and numbers, with their bounds checked.
+        let unchecked = |chunk| unsafe { ArrayData::from_pyarrow_bound_unchecked(chunk) };
+        self.0.iter().map(|chunk| unchecked(chunk).map(make_array)).collect()
+    }
+}
 
 #[pyclass(frozen, module = "eloforge._core")]
 pub struct Sides(pub matches::Sides);
@@ -52,14 +61,12 @@ impl Sides {
     #[new]
     #[pyo3(signature = (a, b, encoder=None))]
     fn new(py: Python, a: SideColumn, b: SideColumn, encoder: Option<&Encoder>) -> PyResult<Self> {
-        let arrays =
-            |chunks: Vec<Arrow>| chunks.into_iter().map(|chunk| make_array(chunk.0)).collect();
         let bounds = |bounds: Option<PyReadonlyArray1<usize>>| -> PyResult<_> {
             bounds
                 .map(|bounds| Ok(memory::collect(bounds.as_slice()?.iter().copied())?))
                 .transpose()
         };
-        let (chunks_a, chunks_b): (Vec<ArrayRef>, Vec<ArrayRef>) = (arrays(a.0), arrays(b.0));
+        let (chunks_a, chunks_b) = (a.chunks()?, b.chunks()?);
         let (mut own, mut shared) =
             (Interner::default(), encoder.map(|each| lock(py, &each.0)).transpose()?);
         let interner = shared.as_deref_mut().unwrap_or(&mut own);

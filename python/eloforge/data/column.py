@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from eloforge.arrays import Bools, Floats
 from eloforge.data.arrow import as_numpy, is_number
-from eloforge.data.source import Source, quote, to_arrow
+from eloforge.data.source import Source, coded_texts, quote, to_arrow
 from eloforge.errors import InputError
 
 
@@ -29,6 +29,14 @@ class Column:
             raise InputError(f"column {quote(given)} is needed, but Matches was given no data")
         name = source.resolve(given)
         return cls(name, source.numbers(name) if numeric else source.column(name), source)
+
+    @classmethod
+    def of_labels(cls, source: Source, role: str, given: Any) -> "Column":
+        """`of`, for values that repeat."""
+        if isinstance(given, str) and source.names:
+            return cls(name := source.resolve(given), source.labels(name), source)
+        coded = coded_texts(given)
+        return cls.of(source, role, given if coded is None else coded)
 
     def __len__(self) -> int:
         return len(self.values)

@@ -164,7 +164,8 @@ class Matches:
             pair = zip(("points of a", "points of b"), results.pair_of(points), strict=True)
             self._points = results.points_of([self._role(*each) for each in pair])
         if labels is not None:
-            scores = results.from_labels(self._role("score", score, numeric=False), labels)
+            column = Column.of_labels(self._data, "score", score).check_length(self._rows)
+            scores, self._names["score"] = results.from_labels(column, labels), column.name
         elif score is not None:
             scores = results.from_numbers(self._role("score", score))
         elif self._points is not None and not self._winner_first:

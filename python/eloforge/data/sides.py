@@ -32,7 +32,7 @@ class Side(NamedTuple):
         if getattr(given, "ndim", 1) == 2:
             parts = np.asarray(given).T
             return _team_of_columns([Column.of(source, role, part) for part in parts])
-        column = Column.of(source, role, given)
+        column = Column.of_labels(source, role, given)
         if hasattr(column.values.type, "value_field"):
             return _team_of_lists(column)
         members, id_type = _ids(column)

@@ -5,24 +5,24 @@ import json
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from eloforge import _core
 from eloforge.data.arrow import as_arrow
 from eloforge.display import printable
 from eloforge.errors import InputError, suggest
 
-if TYPE_CHECKING:
-    from eloforge._core import Encoder
+_CODED_TEXTS = pa.dictionary(pa.int32(), pa.string())
 
 
 class Source(ABC):
     """Columns by name, in input row order. `matches.data` is one."""
 
     # The batches of a stream share one, so that their ids are numbered only once.
-    encoder: "Encoder | None" = None
+    encoder: _core.Encoder | None = None
 
     @property
     @abstractmethod
@@ -35,6 +35,10 @@ class Source(ABC):
 
     def numbers(self, name: str) -> pa.ChunkedArray:
         """A column that is wanted as numbers. A source that holds text parses it here."""
+        return self.column(name)
+
+    def labels(self, name: str) -> pa.ChunkedArray:
+        """A column whose values repeat, such as ids. It may come dictionary-encoded."""
         return self.column(name)
 
     def locate(self, row: int) -> str:
@@ -86,6 +90,10 @@ class TableSource(Source):
             self._converted[name] = to_arrow(self._table[name], name, self)
         return self._converted[name]
 
+    def labels(self, name: str) -> pa.ChunkedArray:
+        coded = coded_texts(self._table[name]) if self._names.count(name) == 1 else None
+        return self.column(name) if coded is None else coded
+
 
 def as_source(data: Any) -> Source:
     return data if isinstance(data, Source) else TableSource({} if data is None else data)
@@ -131,6 +139,15 @@ def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
     except (pa.ArrowException, OverflowError, UnicodeError) as error:
         raise _mixed_types(values, name, source, error) from None
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def coded_texts(values: Any) -> pa.ChunkedArray | None:
+    """Python strings as a dictionary array, several times sooner than Arrow converts them."""
+    if hasattr(values, "iloc") and getattr(values, "dtype", None) == np.dtype(object):
+        values = np.asarray(values)
+    objects = isinstance(values, np.ndarray) and values.dtype == object and values.ndim == 1
+    coded = _core.coded_texts(values) if (objects or type(values) is list) and len(values) else None
+    return None if coded is None else pa.chunked_array([coded.cast(_CODED_TEXTS)])
 
 
 def _converted(values: Any) -> pa.Array | pa.ChunkedArray:
