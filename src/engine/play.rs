@@ -81,15 +81,25 @@ impl<R: Real> Block<R> {
         recorder: &mut impl Recorder<R>,
     ) -> Played<R> {
         let Self { model, p, skills, shared, .. } = self;
-        if C::Cast::PLAIN {
+        if C::Cast::PLAIN && rows.len() > 16 {
             // As a local with all its Ks, a plain model's one skill stays in registers.
             let mut only = [skills.swap_remove(0)];
-            let played = match only[0].k.is_complete() {
-                true => rate_rows((model, p), (&mut only, shared), (pass, track), rows, recorder),
-                false => rate_rows((model, p), (&mut only, shared), (pass, track), rows, recorder),
-            };
+            let played = only[0].k.is_complete().then(
+                #[inline(always)]
+                || {
+                    rate_rows(
+                        (model, p),
+                        (&mut only, shared),
+                        (pass, track),
+                        rows.clone(),
+                        recorder,
+                    )
+                },
+            );
             skills.extend(only);
-            return played;
+            if let Some(played) = played {
+                return played;
+            }
         }
         rate_rows((model, p), (skills, shared), (pass, track), rows, recorder)
     }

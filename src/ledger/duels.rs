@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::clock::Clock;
 use super::{Access, Duel, Ledger, Record};
 use crate::error::Result;
 use crate::matches::Batch;
@@ -17,12 +16,11 @@ impl Ledger {
         duels: &mut [Duel],
         batch: &Batch,
         rows: Range<usize>,
-        clock: &mut Clock,
         access: Access,
     ) -> Result<u32> {
         const AT_A_TIME: usize = 32;
         let (batch, mut most) = (&{ *batch }, 0);
-        let records = &mut self.rosters[0].records;
+        let (records, clock) = (&mut self.rosters[0].records, &mut self.clock[0]);
         let far = memory::outgrows_cache(records);
         let mut times = [clock.now; AT_A_TIME];
         for (index, duels) in duels[..rows.len()].chunks_mut(AT_A_TIME).enumerate() {
@@ -47,13 +45,15 @@ impl Ledger {
                 }
             }
             if far {
-                for slot in duels.iter().flat_map(|duel| duel.slots) {
-                    memory::prefetch(records, slot as usize);
+                for &Duel { slots: [a, b], .. } in &*duels {
+                    memory::prefetch(records, a as usize);
+                    memory::prefetch(records, b as usize);
                 }
             }
             if let Some(version) = access.version() {
-                for slot in duels.iter().flat_map(|duel| duel.slots) {
-                    records.remember(slot as usize..slot as usize + 1, version)?;
+                for &Duel { slots: [a, b], .. } in &*duels {
+                    records.remember(a as usize..a as usize + 1, version)?;
+                    records.remember(b as usize..b as usize + 1, version)?;
                 }
             }
             if let Some(given) = batch.time {

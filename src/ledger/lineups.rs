@@ -17,14 +17,15 @@ impl Ledger {
         lineups: &mut Lineups,
         batch: &Batch,
         rows: Range<usize>,
-        clock: &mut Clock,
         access: Access,
     ) -> Result<u32> {
+        let mut clock = self.clock[0];
         self.make_room(lineups, batch, &rows)?;
         for row in rows {
             let season = self.plan.season.map(|column| self.label(batch, column, row));
             let season = season.filter(|&label| label != ABSENT);
-            let (when, access) = tick(clock, batch, row, self.period(batch, row), season, access)?;
+            let (when, access) =
+                tick(&mut clock, batch, row, self.period(batch, row), season, access)?;
             let (in_period, continues) = (when.period.is_some(), when.continues);
             let (score, weight) = batch.result(row);
             lineups.rows.push(Row { score, weight, rated: when.rated, in_period, continues });
@@ -38,6 +39,7 @@ impl Ledger {
                 values.push(self.recall(index, appearances, batch, row, &when, access)?);
             }
         }
+        self.clock[0] = clock;
         Ok(clock.rated)
     }
 

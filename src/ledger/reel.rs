@@ -63,14 +63,12 @@ impl Ledger {
         plain: bool,
     ) -> Result<()> {
         (tape.rows, tape.plain) = (rows.clone(), plain);
-        let mut clock = self.clock[0];
         tape.most_played = if plain {
             memory::grow(&mut tape.duels, rows.len(), Default::default())?;
-            self.write_duels(&mut tape.duels, batch, rows, &mut clock, access)?
+            self.write_duels(&mut tape.duels, batch, rows, access)?
         } else {
-            self.write_lineups(&mut tape.lineups, batch, rows, &mut clock, access)?
+            self.write_lineups(&mut tape.lineups, batch, rows, access)?
         };
-        self.clock[0] = clock;
         tape.slots.clear();
         tape.slots.extend(self.slots());
         Ok(())

@@ -24,16 +24,16 @@ pub struct Roster {
     pub carries: Vec<(u32, u32)>,
 }
 
-/// The history of one slot.
+/// The history of one slot. What a plain model needs comes first, so it is in one cache line.
 #[derive(Clone, Copy)]
-#[repr(align(32))]
+#[repr(C)]
 pub struct Record {
+    pub last_played: f64,
     pub played: u32,
     pub(super) played_before_period: u32,
     /// The low bits of the number of the last period played in, or 0.
     pub(super) period: u32,
     pub(super) season: u32,
-    pub last_played: f64,
     /// The time up to which idleness has been applied: within a period, that of the first match.
     pub(super) aged_to: f64,
 }

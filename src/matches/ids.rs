@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Int64Array, LargeStringArray, UInt64Array};
+use arrow_array::{ArrayRef, GenericStringArray, Int64Array, OffsetSizeTrait, UInt64Array};
 
 use crate::error::{Error, Result};
 use crate::memory;
@@ -188,8 +188,15 @@ impl Ids {
             }
             ends.push(text.len() as i64);
         }
-        let ends = arrow_buffer::OffsetBuffer::new(ends.into());
-        let array = LargeStringArray::try_new(ends, text.into(), None);
-        Ok(Arc::new(array.map_err(|_| Error::input("an id is not valid UTF-8"))?))
+        match i32::try_from(text.len()) {
+            Ok(_) => strings(memory::collect(ends.iter().map(|&end| end as i32))?, text),
+            Err(_) => strings(ends, text),
+        }
     }
+}
+
+fn strings<O: OffsetSizeTrait>(ends: Vec<O>, text: Vec<u8>) -> Result<ArrayRef> {
+    let ends = arrow_buffer::OffsetBuffer::new(ends.into());
+    let array = GenericStringArray::try_new(ends, text.into(), None);
+    Ok(Arc::new(array.map_err(|_| Error::input("an id is not valid UTF-8"))?))
 }

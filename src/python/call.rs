@@ -98,7 +98,7 @@ pub fn detached<T: Send>(
 }
 
 /// Waits for a lock without holding the GIL, which its holder may need.
-#[inline]
+#[inline(always)]
 pub fn lock<'a, T>(py: Python, mutex: &'a Mutex<T>) -> PyResult<MutexGuard<'a, T>> {
     match mutex.try_lock() {
         Ok(guard) => Ok(guard),

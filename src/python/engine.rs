@@ -74,12 +74,11 @@ impl Engine {
     #[inline(always)]
     fn write<T>(&self, py: Python, work: impl FnOnce(&mut Live) -> PyResult<T>) -> PyResult<T> {
         let mut holder = lock(py, &self.holder)?;
-        loop {
-            match &mut *holder {
-                Holder::Own(live) => return work(live),
-                Holder::Borrowed(parent) => *holder = Holder::Own(Box::new(parent.get().copy(py)?)),
-            }
+        if let Holder::Borrowed(parent) = &*holder {
+            *holder = Holder::Own(Box::new(parent.get().copy(py)?));
         }
+        let Holder::Own(live) = &mut *holder else { unreachable!("it has just been copied") };
+        work(live)
     }
 
     fn copy(&self, py: Python) -> PyResult<Live> {
@@ -112,7 +111,10 @@ impl Engine {
         let ids = [id_of(a)?, id_of(b)?];
         let usual =
             self.bare && ids[0] != ids[1] && score.is_none_or(|y| y == 0.0 || y == 0.5 || y == 1.0);
-        usual.then(|| self.one(a.py(), ids, score, Batch::fixtures([SideView::of(&[]); 2])).ok())?
+        if !usual {
+            return None;
+        }
+        self.one(a.py(), ids, score, Batch::fixtures([SideView::of(&[]); 2])).ok()
     }
 }
 

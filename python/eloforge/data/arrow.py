@@ -31,7 +31,8 @@ def as_numpy(
     own = _DTYPES[values.type]
     wanted = own if dtype is None else np.dtype(dtype)
     if len(chunks) == 1 and wanted == own and not values.null_count:
-        return np.require(_data(chunks[0], own), requirements="A")
+        data = _data(chunks[0], own)
+        return data if data.flags.aligned else data.copy()
     joined, start = np.empty(len(values), wanted), 0
     for chunk in chunks:
         part = joined[start : start + len(chunk)]
@@ -46,7 +47,8 @@ def as_arrow(values: NDArray[Any], *, nulls: Bools | None = None) -> pa.Array:
     """A vector of numbers, booleans or datetimes. It shares the memory where the layouts agree."""
     if values.dtype.kind == "M":
         return _datetimes(values)
-    values = np.require(values, values.dtype.newbyteorder("="), ["C", "A"])
+    if not (values.flags.c_contiguous and values.flags.aligned and values.dtype.isnative):
+        values = values.astype(values.dtype.newbyteorder("="), order="C")
     data = _packed(values) if values.dtype == np.bool_ else pa.py_buffer(values)
     valid = _packed(~nulls) if nulls is not None and nulls.any() else None
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])

@@ -15,8 +15,6 @@ from eloforge.data.arrow import as_arrow
 from eloforge.display import printable
 from eloforge.errors import InputError, suggest
 
-_CODED_TEXTS = pa.dictionary(pa.int32(), pa.string())
-
 
 class Source(ABC):
     """Columns by name, in input row order. `matches.data` is one."""
@@ -147,7 +145,7 @@ def coded_texts(values: Any) -> pa.ChunkedArray | None:
         values = np.asarray(values)
     objects = isinstance(values, np.ndarray) and values.dtype == object and values.ndim == 1
     coded = _core.coded_texts(values) if (objects or type(values) is list) and len(values) else None
-    return None if coded is None else pa.chunked_array([coded.cast(_CODED_TEXTS)])
+    return None if coded is None else pa.chunked_array([coded])
 
 
 def _converted(values: Any) -> pa.Array | pa.ChunkedArray:

@@ -53,6 +53,8 @@ class Calendar:
     def to_arrow(self, ticks: Floats) -> pa.Array:
         """Ticks in this type or, if that would round them, in a finer one. NaN becomes null."""
         nulls = np.isnan(ticks)
+        if nulls.all():
+            return pa.nulls(len(ticks), self.type)
         values = as_arrow(ticks, nulls=nulls)
         if self.ticks_per_day != 1:
             if pa.types.is_date(self.type) and not (ticks % TICKS_PER_DAY > 0).any():

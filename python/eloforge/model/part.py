@@ -76,17 +76,22 @@ class Part:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
+            if (value := getattr(self, field.name)) is field.default:
+                continue
             if "number" in field.metadata:
-                self._set(field.name, self._checked(field, getattr(self, field.name)))
+                self._set(field.name, self._checked(field, value))
             elif field.type in _PLAIN:
                 kinds, expected = _PLAIN[field.type]
-                if not isinstance(value := getattr(self, field.name), kinds):
+                if not isinstance(value, kinds):
                     name = f"{type(self).__name__}: {field.name}"
                     raise TypeError(f"{name} is {value!r}, expected {expected}")
 
     def _checked(self, field: dataclasses.Field[Any], value: Any) -> Any:
-        is_rule = isinstance(value, Part) and "KRule" in str(field.type)
-        if is_rule or (value is None and field.default is None):
+        if value is None and field.default is None:
+            return None
+        if type(value) in (int, float) and self._number(field).allows(value):
+            return value
+        if isinstance(value, Part) and "KRule" in str(field.type):
             return value
         several = any(word in str(field.type) for word in ("Mapping", "Sequence"))
         if several and isinstance(value, Mapping):

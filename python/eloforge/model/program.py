@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -48,11 +49,22 @@ class Program(NamedTuple):
     scale: float
 
 
+# Compiling takes longer than rating a thousand matches, and `Elo()` is often written in a loop.
+_recent: deque[tuple[Sequence[tuple[Elo, float]], Program]] = deque(maxlen=4)
+
+
 def compile_members(members: Sequence[tuple[Elo, float]]) -> Program:
+    for known, program in tuple(_recent):
+        if known == members:
+            return program
     compiler = _Compiler()
     for model, share in members:
         compiler.add(model, {}, np.array([share]))
-    return compiler.finish([model for model, _ in members])
+    program = compiler.finish([model for model, _ in members])
+    # Other models hold ids or labels, for which 1 and True are equal but not the same.
+    if len(members) == 1 and program.bare and program.seeded is None:
+        _recent.appendleft((members, program))
+    return program
 
 
 def compile_sets(model: Elo, params: Mapping[str, Floats]) -> Program:

@@ -45,7 +45,8 @@ def ranked(columns: dict[str, Any], kept: Bools | None, *, by: str) -> pa.Table:
     is_new = np.ones(len(values), np.bool_)
     is_new[1:] = values[1:] != values[:-1]
     ranks = np.maximum.accumulate(np.arange(1, len(values) + 1) * is_new)
-    if len(tied := np.flatnonzero(~is_new | ~np.roll(is_new, -1))):
+    if not is_new.all():
+        tied = np.flatnonzero(~is_new | ~np.roll(is_new, -1))
         ties = {
             "rank": ranks[tied],
             "entity": table["entity"].take(as_arrow(order[tied])),
