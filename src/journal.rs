@@ -38,10 +38,12 @@ impl<T: Copy> Table<T> {
     /// Logs items that update `version` is about to overwrite.
     #[inline(always)]
     pub fn remember(&mut self, indices: Range<usize>, version: Version) -> Result<()> {
-        memory::reserve(&mut self.log, indices.len())?;
-        for index in indices {
-            self.log.push((version, index, self.items[index]));
+        if indices.is_empty() {
+            return Ok(());
         }
+        memory::reserve(&mut self.log, indices.len())?;
+        let items = indices.clone().zip(&self.items[indices]);
+        self.log.extend(items.map(|(index, &item)| (version, index, item)));
         Ok(())
     }
 }

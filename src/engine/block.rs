@@ -21,7 +21,7 @@ pub trait AnyBlock: Send + Sync {
     /// Plays a tape and fills its part of a table. With a version, what it overwrites is logged.
     fn record(
         &mut self,
-        pass: Pass,
+        pass: &Pass,
         version: Option<Version>,
         want: Want,
         table: &mut [f64],
@@ -146,12 +146,12 @@ impl<R: Real> Block<R> {
 impl<R: Real> AnyBlock for Block<R> {
     fn record(
         &mut self,
-        pass: Pass,
+        pass: &Pass,
         version: Option<Version>,
         want: Want,
         table: &mut [f64],
     ) -> Result<()> {
-        let lineups = &pass.tape.lineups;
+        let (pass, lineups) = (*pass, &pass.tape.lineups);
         // Here and in `score`, the constant keeps a loop that is never run from being compiled.
         if const { R::LANES > R::Wide::LANES } {
             unreachable!("the widest blocks are for sweeps");

@@ -45,7 +45,7 @@ impl<R: Real> KTable<R> {
         let needed = played.min(self.settles_at) as usize + 1;
         self.complete = needed <= Self::MOST;
         for n in self.values.len()..Self::MOST.min(needed) {
-            self.values.push(computed(Some(schedule), p, n as u32));
+            self.values.push(schedule.k(p, n as u32));
         }
     }
 

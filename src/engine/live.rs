@@ -74,11 +74,14 @@ impl Live {
             self.move_on(copy);
         }
         let version = self.version;
-        let rated = rate(&mut self.state, Access::Undoable(version))
-            .inspect_err(|_| self.state.each_log(|log| log.rewind(version)))?;
-        self.version += 1;
-        self.logged += rows + 1;
-        Ok(rated)
+        let rated = rate(&mut self.state, Access::Undoable(version));
+        if rated.is_ok() {
+            self.version += 1;
+            self.logged += rows + 1;
+        } else {
+            self.state.each_log(|log| log.rewind(version));
+        }
+        rated
     }
 
     fn move_on(&mut self, next: Self) {

@@ -8,7 +8,7 @@ use super::recorder::Want;
 use crate::error::Result;
 use crate::journal::Undo;
 use crate::ledger::{Access, Ledger, Reel, Saved};
-use crate::matches::{Batch, Id, Labels, SideView};
+use crate::matches::{Batch, Labels, OneMatch, SideView};
 use crate::math::{Level, Width, with_real};
 use crate::memory;
 use crate::model::{Model, Sets};
@@ -76,14 +76,14 @@ impl State {
                 let pass = Pass { batch, tape, crew };
                 let table = &mut table[want.span(batch, tape.rows.clone())];
                 if let [only] = blocks.as_mut_slice() {
-                    return only.record(pass, access.version(), want, table);
+                    return only.record(&pass, access.version(), want, table);
                 }
                 let len = table.len().max(1);
                 parts.clear();
                 memory::grow(&mut parts, blocks.len() * len, 0.0)?;
                 let rows = blocks.len() * tape.rows.len();
                 crew.each(rows, blocks.iter_mut().zip(parts.chunks_mut(len)), |(block, part)| {
-                    block.record(pass, access.version(), want, part)
+                    block.record(&pass, access.version(), want, part)
                 })?;
                 // Added in block order, so the number of threads changes no bit.
                 for part in parts.chunks(len) {
@@ -94,13 +94,21 @@ impl State {
         )
     }
 
-    /// Rates one match, whose other columns are those of `rest`, and returns its forecast. All that
-    /// leads up to the engine is inlined here, so that its loops over rows compile away.
+    /// Rates one match and returns its forecast. All that leads up to the engine is inlined here, so
+    /// that its loops over rows compile away.
     #[inline(always)]
-    pub fn rate_one(&mut self, ids: [Id; 2], rest: Batch, access: Access) -> Result<f64> {
+    pub fn rate_one(&mut self, one: &OneMatch, access: Access) -> Result<f64> {
+        let OneMatch { ids, score, time, ticks_per_day, numbers, labels } = *one;
         let (a, b) = ([self.ledger.entity(ids[0], access)?], [self.ledger.entity(ids[1], access)?]);
         self.ledger.expect_own_codes();
-        let batch = Batch { rows: 1, sides: [SideView::of(&a), SideView::of(&b)], ..rest };
+        let batch = Batch {
+            score: score.as_ref().map(std::slice::from_ref),
+            time: time.as_ref().map(std::slice::from_ref),
+            ticks_per_day,
+            numbers,
+            labels,
+            ..Batch::fixtures([SideView::of(&a), SideView::of(&b)])
+        };
         let mut forecast = [0.0];
         self.rate(&batch, access, Want::Forecasts(1), &mut forecast, &Crew::unwatched(1))?;
         Ok(forecast[0])

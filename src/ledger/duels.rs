@@ -19,7 +19,7 @@ impl Ledger {
         access: Access,
     ) -> Result<u32> {
         const AT_A_TIME: usize = 32;
-        let (batch, mut most) = (&{ *batch }, 0);
+        let mut most = 0;
         let (records, clock) = (&mut self.rosters[0].records, &mut self.clock[0]);
         let far = memory::outgrows_cache(records);
         let mut times = [clock.now; AT_A_TIME];
@@ -29,12 +29,11 @@ impl Ledger {
             let later = start + 8 * AT_A_TIME..start + 9 * AT_A_TIME;
             if later.start < batch.rows {
                 memory::prefetch_all(batch.score.unwrap_or_default(), later.clone());
-                batch
-                    .sides
-                    .iter()
-                    .for_each(|side| memory::prefetch_all(side.members, later.clone()));
+                memory::prefetch_all(batch.sides[0].members, later.clone());
+                memory::prefetch_all(batch.sides[1].members, later);
             }
-            let [a, b] = batch.sides.map(|side| &side.members[rows.clone()]);
+            let (a, b) =
+                (&batch.sides[0].members[rows.clone()], &batch.sides[1].members[rows.clone()]);
             for ((row, duel), (&a, &b)) in rows.clone().zip(&mut *duels).zip(a.iter().zip(b)) {
                 let (score, weight) = batch.result(row);
                 *duel = Duel { slots: [a, b], played: [0; 2], score, weight };

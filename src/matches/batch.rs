@@ -1,6 +1,6 @@
 //! Checked columns for a stretch of matches.
 
-use super::SideView;
+use super::{Id, SideView};
 
 /// The first `rows` rows of some columns, in playing order.
 #[derive(Clone, Copy)]
@@ -26,6 +26,16 @@ pub struct Batch<'a> {
     pub input_rows: Option<&'a [i64]>,
 }
 
+/// A live match, whose ids have no codes yet.
+pub struct OneMatch<'a> {
+    pub ids: [Id<'a>; 2],
+    pub score: Option<f64>,
+    pub time: Option<f64>,
+    pub ticks_per_day: f64,
+    pub numbers: &'a [&'a [f64]],
+    pub labels: &'a [Labels<'a>],
+}
+
 #[derive(Clone, Copy)]
 pub struct Labels<'a> {
     /// An index into `names`, or −1 for a null.
@@ -43,7 +53,7 @@ pub enum Periods<'a> {
 
 impl<'a> Batch<'a> {
     /// Matches that are still to be played, with nothing known but the sides.
-    #[inline]
+    #[inline(always)]
     pub fn fixtures(sides: [SideView<'a>; 2]) -> Self {
         Self {
             rows: sides[0].rows(),

@@ -185,7 +185,7 @@ impl Interner {
     #[inline(always)]
     fn search(&self, id: Id, hash: u64) -> u32 {
         let found = match id {
-            Id::Word(word) => self.index.find(hash, |entry| word == { entry.word }),
+            Id::Word(word) => self.index.find(hash, move |entry| word == { entry.word }),
             Id::LongText(_) => self.index.find(hash, |entry| id == self.ids.unpack(entry.word)),
         };
         found.map_or(ABSENT, |entry| entry.code)

@@ -7,7 +7,7 @@ mod interner;
 mod sides;
 mod span;
 
-pub use batch::{Batch, Labels, Periods};
+pub use batch::{Batch, Labels, OneMatch, Periods};
 pub use encode::{encode, encode_sides};
 pub use ids::{Id, Ids};
 pub use interner::{ABSENT, Interner, MOST_IDS};

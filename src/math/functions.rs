@@ -14,12 +14,17 @@ fn polynomial<R: Real>(x: R, coefficients: &[f64]) -> R {
     sum
 }
 
+/// Saturates short of overflow. It may turn a NaN into a number: check inputs, not outputs.
+#[inline(always)]
+fn in_range<R: Real>(x: R) -> R {
+    let limit = if R::SINGLE { 80.0 } else { 700.0 };
+    x.clamp(-limit, limit)
+}
+
 /// eˣ as a numerator and a denominator, so that the logistic function needs only one division.
-/// It saturates short of overflow, and may turn a NaN into a number: check inputs, not outputs.
+/// It means nothing unless `x` is [`in_range`].
 #[inline(always)]
 fn exp_fraction<R: Real>(x: R) -> (R, R) {
-    let limit = if R::SINGLE { 80.0 } else { 700.0 };
-    let x = x.clamp(-limit, limit);
     // Adding this rounds to a whole number n, and leaves the exponent field of 2ⁿ in the low bits.
     let rounder = 1.5 * (1u64 << R::MANTISSA) as f64 + f64::from(R::BIAS);
     let rounded = x.mul_add(R::splat(LOG2_E), R::splat(rounder));
@@ -39,21 +44,27 @@ fn exp_fraction<R: Real>(x: R) -> (R, R) {
 
 #[inline(always)]
 pub fn exp<R: Real>(x: R) -> R {
-    let (numerator, denominator) = exp_fraction(x);
+    let (numerator, denominator) = exp_fraction(in_range(x));
     numerator / denominator
 }
 
 /// σ(x) and 1 − σ(x), each to full relative precision.
 #[inline(always)]
 pub fn logistic<R: Real>(x: R) -> (R, R) {
-    let (up, down) = exp_fraction(x);
+    logistic_of_bounded(if R::SINGLE { x } else { in_range(x) })
+}
+
+/// [`logistic`] for a caller who discards the result unless |x| < 700.
+#[inline(always)]
+pub fn logistic_of_bounded<R: Real>(x: R) -> (R, R) {
+    let (up, down) = exp_fraction(if R::SINGLE { in_range(x) } else { x });
     let total = up + down;
     (up / total, down / total)
 }
 
 #[inline(always)]
 pub fn tanh<R: Real>(x: R) -> R {
-    let (up, down) = exp_fraction(x + x);
+    let (up, down) = exp_fraction(in_range(x + x));
     (up - down) / (up + down)
 }
 

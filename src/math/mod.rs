@@ -10,5 +10,5 @@ mod real;
 mod scalar;
 
 pub use dispatch::{Job, Level, Width, with_real};
-pub use functions::{LogSum, exp, ln, logistic, normal_cdf, tanh};
+pub use functions::{LogSum, exp, ln, logistic, logistic_of_bounded, normal_cdf, tanh};
 pub use real::{Mask, Real};

@@ -14,7 +14,7 @@ use super::program::ProgramArg;
 use super::sides::{Arrow, Vector, ids_from, ids_to_arrow};
 use crate::engine::{self, Live, State, Want};
 use crate::ledger::{Access, Saved, SavedColumn};
-use crate::matches::{ABSENT, Batch, Id, Labels, SideView};
+use crate::matches::{ABSENT, Id, Labels, OneMatch};
 use crate::memory;
 use crate::threads::Crew;
 
@@ -28,6 +28,18 @@ enum Holder {
     Own(Box<Live>),
     /// Another engine, which never changes. The first write takes a copy.
     Borrowed(Py<Engine>),
+}
+
+impl Holder {
+    /// The ratings, to be changed.
+    #[inline(always)]
+    fn own(&mut self, py: Python) -> PyResult<&mut Live> {
+        if let Self::Borrowed(parent) = self {
+            *self = Self::Own(Box::new(parent.get().copy(py)?));
+        }
+        let Self::Own(live) = self else { unreachable!("they have just been copied") };
+        Ok(live)
+    }
 }
 
 #[pyclass(frozen, module = "eloforge._core")]
@@ -71,38 +83,22 @@ impl Engine {
         }
     }
 
-    #[inline(always)]
-    fn write<T>(&self, py: Python, work: impl FnOnce(&mut Live) -> PyResult<T>) -> PyResult<T> {
-        let mut holder = lock(py, &self.holder)?;
-        if let Holder::Borrowed(parent) = &*holder {
-            *holder = Holder::Own(Box::new(parent.get().copy(py)?));
-        }
-        let Holder::Own(live) = &mut *holder else { unreachable!("it has just been copied") };
-        work(live)
-    }
-
     fn copy(&self, py: Python) -> PyResult<Live> {
         self.read(py, |live| Ok(Live::new(live.state.try_clone()?)))
     }
 
     /// Rates one match, or without a score forecasts it.
     #[inline(always)]
-    fn one(&self, py: Python, ids: [Id; 2], score: Option<f64>, rest: Batch) -> PyResult<f64> {
-        match score {
-            Some(score) => self.write(
-                py,
-                #[inline(always)]
-                |live| {
-                    let rest = Batch { score: Some(&[score]), ..rest };
-                    Ok(live.update(
-                        1,
-                        #[inline(always)]
-                        |state, access| state.rate_one(ids, rest, access),
-                    )?)
-                },
-            ),
-            None => self.read(py, |live| Ok(live.state.rate_one(ids, rest, Access::Read)?)),
+    fn one(&self, py: Python, one: &OneMatch) -> PyResult<f64> {
+        if one.score.is_none() {
+            return self.read(py, |live| Ok(live.state.rate_one(one, Access::Read)?));
         }
+        let mut holder = lock(py, &self.holder)?;
+        Ok(holder.own(py)?.update(
+            1,
+            #[inline(always)]
+            |state, access| state.rate_one(one, access),
+        )?)
     }
 
     /// The commonest call. Anything else, and any error, is left to Python's `_one`.
@@ -114,7 +110,9 @@ impl Engine {
         if !usual {
             return None;
         }
-        self.one(a.py(), ids, score, Batch::fixtures([SideView::of(&[]); 2])).ok()
+        let one =
+            OneMatch { ids, score, time: None, ticks_per_day: 1.0, numbers: &[], labels: &[] };
+        self.one(a.py(), &one).ok()
     }
 }
 
@@ -200,13 +198,17 @@ impl Engine {
         let (want, table) = (want.want(), table.as_slice_mut()?);
         batch.with(|sides, batch| {
             let access = if batch.score.is_some() { Access::Write } else { Access::Read };
-            let rate = |live: &mut Live| {
+            let mut rate = |live: &mut Live| {
                 detached(py, None, progress.as_ref(), |crew| {
                     live.state.ledger.admit(sides, access)?;
                     live.state.rate(batch, access, want, table, crew)
                 })
             };
-            if access == Access::Write { self.write(py, rate) } else { self.read(py, rate) }
+            if access == Access::Write {
+                rate(lock(py, &self.holder)?.own(py)?)
+            } else {
+                self.read(py, rate)
+            }
         })
     }
 
@@ -222,17 +224,17 @@ impl Engine {
     ) -> PyResult<(Snapshot, Snapshot)> {
         let (want, table) = (want.want(), table.as_slice_mut()?);
         batch.with(|sides, batch| {
-            self.write(py, |live| {
-                let before = Snapshot(live.snapshot());
-                detached(py, None, progress.as_ref(), |crew| {
-                    live.update(batch.rows, |state, access| {
-                        state.ledger.admit(sides, access)?;
-                        state.rate(batch, access, want, table, crew)?;
-                        crew.poll()
-                    })
-                })?;
-                Ok((before, Snapshot(live.snapshot())))
-            })
+            let mut holder = lock(py, &self.holder)?;
+            let live = holder.own(py)?;
+            let before = Snapshot(live.snapshot());
+            detached(py, None, progress.as_ref(), |crew| {
+                live.update(batch.rows, |state, access| {
+                    state.ledger.admit(sides, access)?;
+                    state.rate(batch, access, want, table, crew)?;
+                    crew.poll()
+                })
+            })?;
+            Ok((before, Snapshot(live.snapshot())))
         })
     }
 
@@ -247,14 +249,15 @@ impl Engine {
         let (Some(id_a), Some(id_b)) = (id_of(a), id_of(b)) else { return Ok(None) };
         let Details(time, ticks_per_day, numbers, labels) = &details;
         let labels = labels.iter().map(|name| Labels { codes: &[0], names: name.as_slice() });
-        let rest = Batch {
-            time: time.as_ref().map(std::slice::from_ref),
+        let one = OneMatch {
+            ids: [id_a, id_b],
+            score,
+            time: *time,
             ticks_per_day: *ticks_per_day,
             numbers: &numbers.chunks(1).collect::<Vec<_>>(),
             labels: &labels.collect::<Vec<_>>(),
-            ..Batch::fixtures([SideView::of(&[]); 2])
         };
-        self.one(a.py(), [id_a, id_b], score, rest).map(Some)
+        self.one(a.py(), &one).map(Some)
     }
 
     /// Rates one match, and returns side a's forecast from before it.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use self::goals::Goals;
 use super::{Param, Params};
-use crate::math::{Real, exp, logistic, normal_cdf};
+use crate::math::{Real, exp, logistic, logistic_of_bounded, normal_cdf};
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(tag = "kind")]
@@ -98,11 +98,11 @@ impl Outcome {
         matches!(self, Self::Goals(_))
     }
 
-    /// As much of the forecast as learning needs.
+    /// As much of the forecast as learning needs. It is void if a sum is past [`super::BOUND`].
     #[inline(always)]
     pub fn expect<R: Real>(self, p: &Params<R>, gap: R, pace: R) -> Forecast<R> {
         match self {
-            Self::Logistic => Forecast::binary(logistic(gap)),
+            Self::Logistic => Forecast::binary(logistic_of_bounded(gap)),
             Self::Probit => Forecast::binary(normal_cdf(gap * PROBIT_SLOPE)),
             Self::Poisson => Forecast::binary((exp(gap), R::zero())),
             Self::Draws { threshold } => {
