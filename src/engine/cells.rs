@@ -14,6 +14,8 @@ pub struct Cells<R> {
     pub variance: Table<R>,
     pub open: Table<R>,
     pub form: Form,
+    /// What a newcomer to a forecast reads, as it has no slot.
+    zero: R,
 }
 
 /// How cells take a step. Its value is how many numbers a slot has in `open`.
@@ -52,7 +54,13 @@ pub struct Step<R> {
 
 impl<R: Real> Cells<R> {
     pub fn new(form: Form, means: Vec<R>) -> Self {
-        Self { mean: Table::new(means), variance: Table::default(), open: Table::default(), form }
+        Self {
+            mean: Table::new(means),
+            variance: Table::default(),
+            open: Table::default(),
+            form,
+            zero: R::zero(),
+        }
     }
 
     #[inline(always)]
@@ -85,8 +93,9 @@ impl<R: Real> Cells<R> {
             let variance = if kalman { open[START_VARIANCE] } else { R::zero() };
             return Belief { mean: open[START], variance };
         }
-        let variance = if kalman { or_zero(&self.variance, slot) } else { R::zero() };
-        Belief { mean: or_zero(&self.mean, slot), variance }
+        let variance =
+            if kalman { *self.variance.get(slot).unwrap_or(&self.zero) } else { R::zero() };
+        Belief { mean: *self.mean.get(slot).unwrap_or(&self.zero), variance }
     }
 
     /// Writes the belief that the slot's next steps start from.
@@ -144,18 +153,6 @@ impl<R: Real> Cells<R> {
         self.mean[slot] = belief.mean;
         if form == Form::Kalman {
             self.variance[slot] = belief.variance;
-        }
-    }
-}
-
-/// A newcomer to a forecast has no slot.
-#[inline(always)]
-fn or_zero<R: Real>(values: &[R], slot: usize) -> R {
-    match values.get(slot) {
-        Some(&value) => value,
-        None => {
-            std::hint::cold_path();
-            R::zero()
         }
     }
 }

@@ -219,9 +219,13 @@ fn rate_rows<R: Real, C: Track, K: Recorder<R>>(
     let mut sound = R::Mask::everywhere();
     for row in rows {
         let this = Match::new(model, p, pass, track.cast(row), row);
-        sound = sound & this.rate(skills, shared, recorder);
-        if K::STRICT && !sound.all() {
-            return Err(row);
+        let within_bound = this.rate(skills, shared, recorder);
+        if !within_bound.all() {
+            std::hint::cold_path();
+            if K::STRICT {
+                return Err(row);
+            }
+            sound = sound & within_bound;
         }
     }
     Ok(sound)
