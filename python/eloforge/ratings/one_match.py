@@ -54,7 +54,7 @@ def rate(
     if forecast is not None:
         return forecast
     for name in needs.columns:
-        known = any(isinstance(each, Known) and name in each for each in needs.numbers)
+        known = any(isinstance(each, Known) and name in each[:2] for each in needs.numbers)
         context = name in needs.labels and name != needs.season
         if name not in values and (known or context or result is not None):
             raise InputError(f"the model needs values={{{name!r}: ...}}")
@@ -119,7 +119,7 @@ def _number(
     request: Known | Observed | Points, values: Mapping[str, Any], points: Any, played: bool
 ) -> float:
     if isinstance(request, Known):
-        return float(values[request.column] - (values[request.less] if request.less else 0))
+        return request.in_row(values)
     if not played:
         return 0.0
     if isinstance(request, Observed):
