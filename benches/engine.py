@@ -1,6 +1,6 @@
 """Sweeps and replays beside the fastest things that a user could write: numba and JAX.
 
-    python benches/engine.py [sweeps] [replays] [--rows 10000000]
+python benches/engine.py [sweeps] [replays] [--rows 10000000]
 """
 
 import argparse
@@ -43,7 +43,10 @@ def sweeps() -> None:
     }
     singles = {"jax_sweep, float32": lambda: jax32(sets)[:, ::2]}
     work = "ATP sweep, 5,000 sets, "
-    for dtype, against, goal, tolerance in ("float64", doubles, 8, 1e-9), ("float32", singles, 6, 1e-3):
+    for dtype, against, goal, tolerance in (
+        ("float64", doubles, 8, 1e-9),
+        ("float32", singles, 6, 1e-3),
+    ):
         race(
             work + dtype,
             lambda dtype=dtype: ours(dtype),
@@ -60,8 +63,22 @@ def replays(rows: int) -> None:
     a, b, score = random_pairs(rows, 10_000)
     prepared = ef.Matches(a=a, b=b, score=score)
     dense = {"numba_replay": lambda: rivals.numba_replay(a, b, score, 10_000, K)}
-    race("Prepared matches, 10,000 entities", lambda: MODEL.replay(prepared).forecast, dense, goal=1.5, per=rows, rounds=9)
-    race("Integer arrays, 10,000 entities", lambda: replay(a, b, score), dense, goal=1, per=rows, rounds=9)
+    race(
+        "Prepared matches, 10,000 entities",
+        lambda: MODEL.replay(prepared).forecast,
+        dense,
+        goal=1.5,
+        per=rows,
+        rounds=9,
+    )
+    race(
+        "Integer arrays, 10,000 entities",
+        lambda: replay(a, b, score),
+        dense,
+        goal=1,
+        per=rows,
+        rounds=9,
+    )
     for entities, goal in (10_000, 2.5), (1_000_000, 3):
         from_strings(rows, entities, goal)
 

@@ -66,7 +66,11 @@ def repeating_rows(sides: _core.Sides) -> Rows:
 
 def as_given(ids: pa.Array, id_type: pa.DataType | None) -> pa.Array:
     """The engine's ids in the user's type, if they all still fit it."""
-    if id_type is None or id_type == ids.type or (len(ids) and is_text(ids.type) != is_text(id_type)):
+    if (
+        id_type is None
+        or id_type == ids.type
+        or (len(ids) and is_text(ids.type) != is_text(id_type))
+    ):
         return ids
     try:
         return ids.cast(id_type)
