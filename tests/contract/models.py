@@ -6,8 +6,9 @@ import random
 import eloforge as ef
 from eloforge import Elo, Kalman, Regressor, Skill, Slope, Term
 
-DECAY = ef.Decay(250, 5, 0.4)
-STEPS = ef.Steps([60, 30, 15], after=[2, 5])
+from .schedules import SCHEDULES
+
+DECAY, STEPS = SCHEDULES["decay"][0], SCHEDULES["steps"][0]
 KALMAN = Kalman(sd=200, drift=8)
 SEEDS = {"p0": 1700, "p3": 1350, "absent": 1900}
 TRANSFER = {"Hard": {"Grass": 0.5, "Clay": -0.2}, "Clay": {"Hard": 0.3}}
@@ -50,8 +51,7 @@ PACE = {
 
 MODELS = {
     "plain": Elo(),
-    "decay": Elo(k_factor=DECAY),
-    "steps": Elo(k_factor=STEPS),
+    **{name: Elo(k_factor=example) for name, (example, _) in SCHEDULES.items()},
     "kalman": Elo(k_factor=KALMAN),
     "kalman without drift": Elo(k_factor=Kalman(sd=150, drift=0), shrinkage=1.5),
     "another scale": Elo(k_factor=0.3, scale=math.log(10), initial=1),

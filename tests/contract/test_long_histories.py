@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import eloforge as ef
 
 from .models import DECAY, MODELS, STEPS
-from .oracle.skills import k_after
+from .schedules import k_after
 from .test_contract import member, nearby_sets
 
 

@@ -43,6 +43,7 @@ def legend_of(ax):
 def test_each_plot_draws_on_the_axes_given_or_on_new_ones(name, run, found, ax):
     from matplotlib import pyplot
 
+    pyplot.close("all")
     source = {"sweep": found, "pairs": found, "k_curves": found.top(3)}.get(name, run)
     draw = getattr(ef.plot, name)
     assert draw(source, ax=ax) is ax

@@ -4,6 +4,7 @@ import math
 
 import eloforge as ef
 
+from ..schedules import k_after
 from . import outcomes, skills
 from .inputs import value_of
 from .state import Seat, State, Taught, after, weight_k
@@ -121,7 +122,7 @@ class Oracle:
         if not isinstance(self.model.outcome, ef.Goals):
             return 0
         of_skills = sum(
-            abs(seat.share) * skills.k_after(seat.belief.played, seat.skill.k_factor)
+            abs(seat.share) * k_after(seat.belief.played, seat.skill.k_factor)
             for seat in seats
             if seat.skill.pace == pace and not skills.is_kalman(seat.skill)
         )

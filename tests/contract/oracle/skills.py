@@ -1,7 +1,6 @@
-"""K rules, and what time does to a skill."""
+"""What time does to a skill."""
 
 import math
-from bisect import bisect_right
 from dataclasses import dataclass, replace
 
 import eloforge as ef
@@ -27,15 +26,6 @@ def skills_of(model):
 
 def is_kalman(skill):
     return isinstance(skill.k_factor, ef.Kalman)
-
-
-def k_after(played, rule):
-    match rule:
-        case ef.Decay(a=a, b=b, c=c):
-            return a / (b + played) ** c
-        case ef.Steps(k=k, after=after):
-            return k[bisect_right(after, played)]
-    return rule
 
 
 def debut(model, skill, entity, pool, time, season):

@@ -7,7 +7,8 @@ import numpy as np
 
 import eloforge as ef
 
-from .skills import Belief, is_kalman, k_after
+from ..schedules import k_after
+from .skills import Belief, is_kalman
 
 
 @dataclass(frozen=True)
