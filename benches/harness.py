@@ -1,12 +1,15 @@
 """Times eloforge beside a rival in one run, and prints the ratio."""
 
 import importlib.util
+import multiprocessing
 import os
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -61,6 +64,12 @@ def race(
         f"   {ratio:7.2f}x   goal {goal:.3g}x {'met' if ratio >= goal else 'MISSED'}",
         flush=True,
     )
+
+
+def alone(work: Callable, *arguments: Any) -> Any:
+    """Calls `work` in a new process, whose memory is then its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
 
 
 def duration(seconds: float) -> str:

@@ -61,11 +61,14 @@ def columns(rows: int) -> dict[str, np.ndarray]:
     }
 
 
+def matches_for(part: str, data: object) -> ef.Matches:
+    usual = {"a": "a", "b": "b", "score": "won", "points": ("goals_a", "goals_b"), "time": "day"}
+    return ef.Matches(data, **usual | PARTS[part][1])
+
+
 def measure(part: str, data: dict[str, np.ndarray], count: int, threads: int | None) -> None:
     """Both score every row. The sweep's sets vary each tunable parameter of the model."""
-    model, roles = PARTS[part]
-    usual = {"a": "a", "b": "b", "score": "won", "points": ("goals_a", "goals_b"), "time": "day"}
-    matches = ef.Matches(data, **usual | roles)
+    model, matches = PARTS[part][0], matches_for(part, data)
     sets = {name: model.params[name] * np.linspace(1, 0.5, count) for name in model.bounds}
 
     def swept() -> float:

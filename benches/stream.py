@@ -6,20 +6,18 @@ The time includes making the matches, or with --parquet decoding them, which ove
 """
 
 import argparse
-import multiprocessing
 import resource
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from harness import duration
+from harness import alone, duration
 
 import eloforge as ef
 
@@ -62,11 +60,6 @@ def measure(source: Any, sets: int | None) -> tuple[int, float, float, int]:
         rows, loss = found.n, found.ranked()["log_loss"][0].as_py()
     seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF)
     return rows, loss, seconds, peak.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
-def alone(work: Any, *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
 
 
 def count(text: str) -> int:

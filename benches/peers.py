@@ -1,0 +1,78 @@
+"""Replays from strings beside evalica and riix, and the import beside NumPy's and pyarrow's.
+
+    python benches/peers.py [rows]
+
+It needs evalica==0.4.2 and riix. Each rival gets the input that it takes fastest: evalica lists,
+with its results ready as `Winner`s, and riix a polars frame.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+import evalica
+import numpy as np
+import polars as pl
+from harness import race, random_pairs
+from riix.models.elo import Elo as RiixElo
+from riix.utils.data_utils import MatchupDataset
+
+import eloforge as ef
+
+K, INITIAL = 20, 1500
+WINNERS = {1.0: evalica.Winner.X, 0.0: evalica.Winner.Y}
+
+
+def from_strings(rows: int, entities: int, *, goal: float, rounds: int, riix: bool) -> None:
+    """Each returns the final ratings of a few entities."""
+    a, b, score = random_pairs(rows, entities)
+    names = pl.Series([f"player {index}" for index in range(entities)])
+    frame = pl.DataFrame({"a": names.gather(a), "b": names.gather(b), "score": score})
+    # riix counts its periods from a date. With one period, it still rates row by row.
+    frame = frame.with_columns(date=pl.date(2020, 1, 1))
+    lists, winners = frame.to_dict(as_series=False), [WINNERS[each] for each in score]
+    some = lists["a"][:3]
+
+    def ours(data: object) -> list[float]:
+        matches = ef.Matches(data, a="a", b="b", score="score")
+        ratings = ef.Elo(k_factor=K).replay(matches).ratings
+        return [ratings[name] for name in some]
+
+    def by_evalica() -> list[float]:
+        ratings = evalica.elo(lists["a"], lists["b"], winners, initial=INITIAL, k=K).scores
+        return [ratings[name] for name in some]
+
+    def by_riix() -> np.ndarray:
+        dataset = MatchupDataset(frame, ["a", "b"], "score", datetime_col="date", verbose=False)
+        model = RiixElo(dataset.competitors, initial_rating=INITIAL, k=K)
+        model.fit_dataset(dataset)
+        return model.ratings[[dataset.competitor_to_idx[name] for name in some]]
+
+    work = f"Replay, {rows:,} rows of strings in "
+    for form, data in ("a data frame", frame), ("lists", lists):
+        rival = {"evalica": by_evalica}
+        race(work + form, lambda data=data: ours(data), rival, goal=goal, rounds=rounds)
+    if riix:
+        race(work + "a data frame", lambda: ours(frame), {"riix": by_riix}, goal=50, rounds=rounds)
+
+
+def imports() -> None:
+    """`import eloforge` defers its work, so the second line also takes the main names."""
+    with tempfile.TemporaryDirectory() as cache:
+        # Both sides get compiled modules, as an installed package has.
+        env = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+
+        def python(code: str) -> object:
+            return lambda: subprocess.run([sys.executable, "-c", code], check=True, env=env)
+
+        rival = {"numpy, pyarrow": python("import numpy, pyarrow")}
+        for code in "import eloforge", "from eloforge import Elo, Matches":
+            race(code, python(code), rival, goal=1 / 1.3, rounds=15, tolerance=None)
+
+
+if __name__ == "__main__":
+    rows = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+    from_strings(rows, 10_000, goal=25, rounds=5, riix=True)
+    from_strings(1_000, 100, goal=4, rounds=200, riix=False)
+    imports()
