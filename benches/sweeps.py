@@ -60,8 +60,10 @@ def numba_kalman(slots, idle, won, sets):
                 vb = variance[b, j] + p[1, j] * idle[row, 1]
                 vc = variance[c, j] + p[3, j] * idle[row, 2]
                 vd = variance[d, j] + p[3, j] * idle[row, 3]
-                expected = 1 / (1 + np.exp(mean[b, j] - mean[a, j] + mean[d, j] - mean[c, j]))
-                loss[j] -= np.log(expected if y else 1 - expected)
+                gap = mean[a, j] - mean[b, j] + mean[c, j] - mean[d, j]
+                shrunk = gap / np.sqrt(1 + math.pi / 8 * (va + vb + vc + vd))
+                loss[j] += np.log(1 + np.exp(-shrunk if y else shrunk))
+                expected = 1 / (1 + np.exp(-gap))
                 curvature = expected * (1 - expected)
                 damping = 1 / (1 + curvature * (va + vb + vc + vd))
                 step, shrink = (y - expected) * damping, curvature * damping

@@ -28,6 +28,8 @@ from eloforge.stream.scan import Scan
 # Among more parameters than this, a few random points say less than the model's own values do.
 MOST_PARAMETERS_TO_SCOUT = 4
 DRAWS = 63
+# Up to here, a point for every pair of parameters makes 64 or fewer in a pass.
+MOST_PARAMETERS_FOR_NEWTON = 9
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,8 +91,9 @@ def tune(
 ) -> Tuned:
     """The parameters that minimise a metric over a window. It warns if it does not converge.
 
-    The search is bounded L-BFGS-B. Each gradient is one pass over the matches, in which the point
-    and its neighbours share SIMD lanes. The same call always gives the same result.
+    The search is bounded L-BFGS-B, after Newton steps if the parameters are few. Each gradient is
+    one pass over the matches, in which the point and its neighbours share SIMD lanes. The same
+    call always gives the same result.
 
     Args:
         model: Gives the structure, the starting values, and the parameters that are not tuned.
@@ -142,6 +145,8 @@ class Search(NamedTuple):
         descent = Descent(trials, space.start, self.stopping)
         if len(space.bounds) <= MOST_PARAMETERS_TO_SCOUT:
             descent.consider(np.vstack([space.start, space.draws(DRAWS, self.seed)]))
+        if len(space.bounds) <= MOST_PARAMETERS_FOR_NEWTON:
+            descent.approach()
         ended = descent.run()
         if descent.best.loss == math.inf:
             descent.consider(space.calmer(DRAWS, self.seed))

@@ -1,24 +1,21 @@
 """Minimises a loss on the unit cube, given that many points cost little more than one."""
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from eloforge.arrays import Bools, Floats
-
-# Takes a row for each point, and gives infinity where the model diverges.
-Losses: TypeAlias = Callable[[Floats], Floats]
+from eloforge.arrays import Floats
+from eloforge.search.tune_local import Local, Losses, differences
 
 # The step of a difference, where the curvature is 1. Rounding then costs the gradient 1e-11 and
 # the curvature 1e-7.
 STEP = 1e-4
-LEAST_CURVATURE = 1e-4
-LONGEST_FIRST_MOVE = 0.25
+NEWTON_STEPS = 20
+# A Newton step is damped by this many times the gain that is left, and more after each failure.
+CAUTION = 10
 # The axes are scaled afresh once a curvature is this many times what they were scaled for.
 STALE = 30
 SETTLING_STEPS = 8
@@ -41,52 +38,6 @@ class Stopping:
             raise ValueError(f"max_passes is {self.max_passes!r}, expected 1 or more")
 
 
-class Local(NamedTuple):
-    """The loss at a point, and its first and second derivatives along each axis."""
-
-    point: Floats
-    loss: float
-    gradient: Floats
-    curvature: Floats
-
-    def slope(self) -> Floats:
-        """The gradient, less what pushes against a bound."""
-        blocked = np.where(self.gradient > 0, self.point <= 0, self.point >= 1)
-        return np.where(blocked, 0, self.gradient)
-
-    def scale(self) -> Floats:
-        """Stretches each axis so that a step down the gradient is Newton's, or a shorter one."""
-        least = np.maximum(abs(self.slope()) / LONGEST_FIRST_MOVE, LEAST_CURVATURE)
-        return np.sqrt(np.maximum(abs(self.curvature), least))
-
-    def flat(self) -> Bools:
-        """The axes on which the loss does not depend here."""
-        flat: Bools = (self.gradient == 0) & (self.curvature == 0)
-        return flat
-
-    def gains(self) -> Floats:
-        """What that step promises along each axis alone, if it stays in the cube."""
-        stiffness = self.scale() ** 2
-        move = (self.point - self.gradient / stiffness).clip(0, 1) - self.point
-        gains: Floats = -move * (self.gradient + stiffness * move / 2)
-        return gains
-
-
-def differences(losses: Losses, point: Floats, steps: Floats) -> Local:
-    """Fits a parabola along each axis, from one call. Beside a bound both steps go inwards."""
-    up = np.where(point + steps > 1, -2 * steps, steps)
-    down = np.where(point - steps < 0, 2 * steps, -steps)
-    found = losses(np.vstack([point, point + np.diag(up), point + np.diag(down)]))
-    with np.errstate(invalid="ignore"):
-        above, below = chords = (found[1:].reshape(2, -1) - found[0]) / [up, down]
-        curvature = 2 * (above - below) / (up - down)
-        gradient = above - curvature * up / 2
-    # Where a neighbour diverged, the other one's chord is all that is known.
-    sound = np.isfinite(chords)
-    gradient = np.where(sound.all(axis=0), gradient, chords.sum(axis=0, where=sound))
-    return Local(point, float(found[0]), gradient, np.where(sound.all(axis=0), curvature, 0))
-
-
 class _OutOfPassesError(Exception):
     pass
 
@@ -101,8 +52,7 @@ class Descent:
 
     def __init__(self, losses: Losses, start: Floats, stopping: Stopping) -> None:
         self._losses, self._stopping, self.passes = losses, stopping, 0
-        unknown = np.full(len(start), math.nan)
-        self.best = Local(start, math.inf, unknown, unknown)
+        self.best = Local.unmeasured(start, math.inf)
         self._steps = np.full(len(start), STEP / 10)
 
     def consider(self, points: Floats) -> None:
@@ -110,12 +60,26 @@ class Descent:
         with suppress(_OutOfPassesError):
             found = self._pass(points)
             if found.min() < self.best.loss:
-                self.best = self.best._replace(point=points[found.argmin()], loss=found.min())
+                self.best = Local.unmeasured(points[found.argmin()], found.min())
+
+    def approach(self) -> None:
+        """Takes a few damped Newton steps, each of which costs a point for every pair of axes."""
+        with suppress(_OutOfPassesError):
+            self._measure(self.best.point, pairs=True)
+            caution = CAUTION / max(1, abs(self.best.loss))
+            for _ in range(NEWTON_STEPS):
+                if self.best.loss == math.inf or self._is_level():
+                    return
+                self._steps = STEP / np.maximum(self.best.scale(), 1)
+                point = self.best.newton(damping=caution * self.best.gains().sum())
+                if self._measure(point, pairs=True) is not self.best:
+                    caution *= CAUTION
 
     def run(self) -> bool:
         """Whether it converged: whether a fresh start from the end gained next to nothing."""
         with suppress(_OutOfPassesError):
-            self._measure(self.best.point)
+            if np.isnan(self.best.gradient).any():
+                self._measure(self.best.point)
             while self.best.loss < math.inf:
                 before = self.best.loss
                 if not self._is_level():
@@ -149,8 +113,8 @@ class Descent:
         self.passes += 1
         return self._losses(points)
 
-    def _measure(self, point: Floats) -> Local:
-        here = differences(self._pass, point, self._steps)
+    def _measure(self, point: Floats, *, pairs: bool = False) -> Local:
+        here = differences(self._pass, point, self._steps, pairs=pairs)
         if here.loss <= self.best.loss:
             self.best = here
         return here
