@@ -255,3 +255,10 @@ matches.table()
 assert "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_duckdb_enum_orders_rows_as_declared():
+    rounds = "from (values (0, 'F'), (1, 'QF'), (2, 'SF')) t(n, round) order by n"
+    data = duckdb.sql(f"select 0 w, 1 l, round::enum('QF', 'SF', 'F') as round {rounds}")
+    run = ef.Elo().replay(ef.Matches(data, winner="w", loser="l", order="round"))
+    assert run.history(0)["row"].to_pylist() == [1, 2, 0]

@@ -110,11 +110,21 @@ def _snapshot(data: Any) -> Any:
     if isinstance(data, np.ndarray) and data.dtype.names:
         return {name: data[name] for name in data.dtype.names}
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
-        return pa.table(data)
+        table = pa.table(data)
+        return _with_ordered_enums(table) if type(data).__name__ == "DuckDBPyRelation" else table
     raise TypeError(
         f"expected a table or a dict of arrays, got {type(data).__name__}. "
         "For files, use eloforge.read."
     )
+
+
+def _with_ordered_enums(table: pa.Table) -> pa.Table:
+    """DuckDB sorts an ENUM as it was declared, but does not say so in its export."""
+    for at, field in enumerate(table.schema):
+        if pa.types.is_dictionary(kind := field.type):
+            ordered = pa.dictionary(kind.index_type, kind.value_type, ordered=True)
+            table = table.set_column(at, field.name, table.column(at).cast(ordered))
+    return table
 
 
 def _is_frame(data: object, library: str) -> bool:
