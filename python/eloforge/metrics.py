@@ -11,7 +11,7 @@ from eloforge import _core
 from eloforge.arrays import Floats
 from eloforge.data.batch import Kind, Window
 from eloforge.data.column import Column
-from eloforge.data.source import as_source
+from eloforge.data.source import as_source, columns_of
 from eloforge.errors import InputError
 
 
@@ -138,7 +138,7 @@ def checked_forecasts(forecast: Any, score: Any, outcome: str) -> tuple[Kind, Fl
         return "count" if counts else "binary", checked("forecast", forecast)[:, None], scores
     if counts or np.shape(forecast)[1] != 3:
         raise InputError("forecast: expected one number a match, or three: win, draw and loss")
-    win, draw, loss = map(checked, ("win", "draw", "loss"), np.asarray(forecast).T)
+    win, draw, loss = map(checked, ("win", "draw", "loss"), columns_of(forecast))
     results.refuse((scores * (scores - 0.5) * (scores - 1) != 0) & played, "1, 0.5 or 0")
     total = Column.of(source, "win + draw + loss", win + draw + loss)
     sums = np.where(played, total.floats(), 1)

@@ -262,3 +262,21 @@ def test_a_duckdb_enum_orders_rows_as_declared():
     data = duckdb.sql(f"select 0 w, 1 l, round::enum('QF', 'SF', 'F') as round {rounds}")
     run = ef.Elo().replay(ef.Matches(data, winner="w", loser="l", order="round"))
     assert run.history(0)["row"].to_pylist() == [1, 2, 0]
+
+
+def test_two_dimensional_input_keeps_its_mask_and_its_types():
+    masked = np.ma.array([[1, 2], [4, 3], [0, 0]], mask=[[0, 0], [0, 0], [1, 1]])
+    assert_array_equal(ef.Matches(a=[1, 2, 3], b=[4, 5, 6], points=masked).score, [0, 1, np.nan])
+    masked[2, 0] = 5
+    assert ef.Matches(a=masked, b=[7, 8, 9]).table()["a"].to_pylist() == [[1, 2], [4, 3], [5]]
+    frame = pd.DataFrame({"x": [2**53 + 1, 2], "y": [3, np.nan]})
+    assert ef.Matches(a=frame, b=[7, 8]).table()["a"].to_pylist() == [[2**53 + 1, 3], [2]]
+
+
+@pytest.mark.parametrize("empty", [[np.nan] * 2, pd.Categorical([None] * 2)])
+def test_a_place_in_a_team_that_nobody_fills(empty):
+    frame = pd.DataFrame({"first": ["A", "B"], "second": empty, "b": ["C", "D"]})
+    assert ef.Matches(frame, a=["first", "second"], b="b").table()["a"].to_pylist() == [
+        ["A"],
+        ["B"],
+    ]

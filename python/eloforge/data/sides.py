@@ -10,7 +10,7 @@ from eloforge import _core
 from eloforge.arrays import Rows
 from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.column import Column, is_text
-from eloforge.data.source import Source, quote
+from eloforge.data.source import Source, columns_of, quote
 from eloforge.errors import InputError
 
 AN_ID = "an id: an integer or a string"
@@ -30,8 +30,7 @@ class Side(NamedTuple):
         if source.names and is_list_of_names(given):
             return _team_of_columns([Column.of(source, role, name) for name in given])
         if getattr(given, "ndim", 1) == 2:
-            parts = np.asarray(given).T
-            return _team_of_columns([Column.of(source, role, part) for part in parts])
+            return _team_of_columns([Column.of(source, role, part) for part in columns_of(given)])
         column = Column.of_labels(source, role, given)
         if hasattr(column.values.type, "value_field"):
             return _team_of_lists(column)
@@ -130,7 +129,9 @@ def _team_of_columns(columns: list[Column]) -> Side:
     first, rows = columns[0], len(columns[0])
     parts, id_type = [], pa.null()
     for column in columns:
-        ids, kind = _ids(column.check_length(rows))
+        # A place that nobody fills may be of any type: pandas makes it floats.
+        empty = column.check_length(rows).nulls().all()
+        ids, kind = (pa.chunked_array([pa.nulls(rows)]), pa.null()) if empty else _ids(column)
         parts.append(Column(column.name, ids, column.source).plain())
         id_type = kind if id_type == pa.null() else _shared_type(first, id_type, column, kind)
     if id_type == pa.null():

@@ -149,6 +149,13 @@ def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
+def columns_of(matrix: Any) -> list[Any]:
+    """The columns of something two-dimensional, each with its own type and its mask."""
+    if hasattr(matrix, "iloc"):
+        return [column for _, column in matrix.items()]
+    return list(np.asanyarray(matrix).T)
+
+
 def coded_texts(values: Any) -> pa.ChunkedArray | None:
     """Python strings as a dictionary array, several times sooner than Arrow converts them."""
     if hasattr(values, "iloc") and getattr(values, "dtype", None) == np.dtype(object):
