@@ -181,7 +181,15 @@ def test_teams_from_a_list_column(lists):
         ({"winner": np.array([1, 2, 2.0**60])}, "row 2.*expected an id"),
         ({"winner": {"A", "B", "D"}}, "expected one value for each match"),
         ({"weight": 2}, "expected one value for each match"),
-        ({"time": [dt.date(2024, 1, 1), *[dt.datetime(2024, 1, 1, 9)] * 2]}, "mixes dates with"),
+        ({"time": [dt.date(2024, 1, 1), *[dt.datetime(2024, 1, 1, 9)] * 2]}, "row 1.*same type"),
+        (
+            {"time": [dt.date(2024, 1, 1), None, pd.Timestamp("2024-01-01 9:00")]},
+            "row 2.*same type",
+        ),
+        ({"time": [dt.date(2024, 1, 1), 20240102, 20240103]}, "row 1.*same type"),
+        ({"time": [dt.datetime(2024, 1, 1), pd.NaT, 5]}, "row 2.*same type"),
+        ({"order": ["x", pd.NA, 1]}, "row 2.*same type"),
+        ({"weight": [True, 0.5, 1]}, "row 1.*same type"),
         ({"time": [dt.time(9)] * 3}, "expected a date"),
         ({"score": [1, 1, 1]}, "give the result already"),
         ({"a": list("ABC")}, "name the sides with a= and b="),
@@ -280,3 +288,8 @@ def test_a_place_in_a_team_that_nobody_fills(empty):
         ["A"],
         ["B"],
     ]
+
+
+@pytest.mark.parametrize("unit", ["D", "h", "s"])
+def test_a_list_of_numpy_times(unit):
+    assert playing_order(time=list(np.array([5, 1, 3], f"datetime64[{unit}]"))) == [1, 2, 0]

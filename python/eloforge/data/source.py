@@ -2,16 +2,19 @@
 
 import datetime as dt
 import json
+import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
+from itertools import compress
+from numbers import Number
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from eloforge import _core
-from eloforge.data.arrow import as_arrow
+from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.display import printable
 from eloforge.errors import InputError, suggest
 
@@ -144,7 +147,7 @@ def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
         raise InputError(f"column {quote(name)}: expected one value for each match")
     try:
         array = _converted(values)
-    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
         raise _mixed_types(values, name, source, error) from None
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
@@ -170,23 +173,41 @@ def _converted(values: Any) -> pa.Array | pa.ChunkedArray:
         return as_arrow(values)
     if getattr(values, "dtype", np.dtype(object)) != np.dtype(object):
         return pa.array(values)
+    if type(next(iter(values), None)) is np.datetime64 and set(map(type, values)) == {
+        np.datetime64
+    }:
+        return as_arrow(np.array(list(values)))
     try:
         # Among objects, a NaN stands for a missing value of any type.
         array = pa.array(values, from_pandas=True)
     except OverflowError:
         return pa.array(values, pa.uint64(), from_pandas=True)
-    if pa.types.is_date(array.type) and len(set(map(type, values)) & {dt.date, dt.datetime}) > 1:
-        raise pa.ArrowInvalid("it mixes dates with datetimes, whose hours would be lost")
+    # Arrow would drop the hours of a datetime among dates, and count a number from 1970.
+    if pa.types.is_temporal(array.type) and len(set(map(type, values))) > 1:
+        present = compress(values, as_numpy(array.is_valid()))
+        if len(set(map(_family, set(map(type, present))))) > 1:
+            raise pa.ArrowInvalid("it mixes kinds of time")
     return array
 
 
+def _family(kind: type) -> Any:
+    """Types of one family go into one column with nothing lost."""
+    families = str, bool | np.bool_, Number, dt.datetime | np.datetime64, dt.date
+    return next((family for family in families if issubclass(kind, family)), None)
+
+
 def _mixed_types(values: Any, name: str, source: Source, cause: Exception) -> InputError:
-    present = (each for each in enumerate(values) if each[1] is not None and each[1] == each[1])
+    present = (each for each in enumerate(values) if not _is_null(each[1]))
     _, first = next(present, (0, None))
     for row, value in present:
-        if isinstance(value, str) != isinstance(first, str):
+        if _family(type(value)) != _family(type(first)):
             return source.error(row, name, value, f"the same type as {quote(first)} above it")
     return InputError(f"column {quote(name)} cannot be read: {cause}")
+
+
+def _is_null(value: Any) -> bool:
+    nan = isinstance(value, float) and math.isnan(value)
+    return nan or value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def quote(value: object) -> str:
