@@ -179,4 +179,8 @@ def _checked_ratings(given: Mapping[Any, float]) -> dict[Any, float]:
         ratings[int(entity) if isinstance(entity, Integral) else entity] = float(rating)
     if not any(all(isinstance(entity, kind) for entity in ratings) for kind in (int, str)):
         raise ValueError("initial_ratings: the ids must be all integers or all strings")
+    if isinstance(low := min(ratings, default=0), int):
+        high = max(ratings, default=0)
+        if low < -(2**63) or high >= 2 ** (63 if low < 0 else 64):
+            raise ValueError("initial_ratings: no 64-bit integer type holds all of these ids")
     return ratings

@@ -86,18 +86,18 @@ class Part:
                     name = f"{type(self).__name__}: {field.name}"
                     raise TypeError(f"{name} is {value!r}, expected {expected}")
 
-    def _checked(self, field: dataclasses.Field[Any], value: Any) -> Any:
-        if value is None and field.default is None:
+    def _checked(self, field: dataclasses.Field[Any], value: Any, depth: int = 0) -> Any:
+        if value is None and field.default is None and not depth:
             return None
         if type(value) in (int, float) and self._number(field).allows(value):
             return value
         if isinstance(value, Part) and "KRule" in str(field.type):
             return value
-        several = any(word in str(field.type) for word in ("Mapping", "Sequence"))
-        if several and isinstance(value, Mapping):
-            return {key: self._checked(field, each) for key, each in value.items()}
-        if several and isinstance(value, list | tuple | np.ndarray):
-            return tuple(self._checked(field, each) for each in value)
+        mappings, sequences = map(str(field.type).count, ("Mapping", "Sequence"))
+        if depth < mappings and isinstance(value, Mapping):
+            return {key: self._checked(field, each, depth + 1) for key, each in value.items()}
+        if depth < sequences and isinstance(value, list | tuple | np.ndarray):
+            return tuple(self._checked(field, each, depth + 1) for each in value)
         number = self._number(field)
         if isinstance(value, bool) or not isinstance(value, Real) or not number.allows(value):
             name = f"{type(self).__name__}: {field.name}"

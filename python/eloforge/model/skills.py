@@ -1,9 +1,10 @@
 """Further skills, and what time does to all of them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 
 from eloforge import limits
+from eloforge.data.column import label_name
 from eloforge.model.k_factor import CONSTANT_K, KRule, check_k_factor
 from eloforge.model.part import Number, Part, Unit, parameter
 
@@ -46,7 +47,7 @@ class Skill(Part):
         if self.context is None:
             raise ValueError(f"Skill {self.name!r}: transfer needs a context to carry between")
         rows = self.transfer.items() if isinstance(self.transfer, Mapping) else [(None, None)]
-        if not all(isinstance(row, Mapping) and source not in row for source, row in rows):
+        if not all(isinstance(row, Mapping) and _are_others(source, row) for source, row in rows):
             raise ValueError(
                 f"Skill {self.name!r}: transfer maps each context to its shares in the others, "
                 'as in {"Hard": {"Grass": 0.5}}'
@@ -55,6 +56,11 @@ class Skill(Part):
 
     def _key(self) -> str:
         return self.name
+
+
+def _are_others(source: object, targets: Iterable[object]) -> bool:
+    own, others = label_name(source), set(map(label_name, targets))
+    return own is not None and not others & {own, None}
 
 
 @dataclass(frozen=True, repr=False)
