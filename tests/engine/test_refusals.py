@@ -107,3 +107,13 @@ def test_a_sweep_that_turns_drift_on_needs_times():
     model, matches = Elo(k_factor=Kalman(drift=0)), ef.Matches(winner=["A"], loser=["B"])
     with pytest.raises(ef.InputError, match="needs matches with time="):
         ef.sweep(model, matches, {"k_factor.drift": [0, 1]})
+
+
+@pytest.mark.parametrize(
+    "sets", [{0: [5, 70]}, {1: [70, 5]}, {0: [70, 70], 1: [80, 65]}], ids=["first", "last", "both"]
+)
+def test_a_sweep_of_steps_out_of_order(sets):
+    model = Elo(k_factor=ef.Steps([40, 30, 20], after=[30, 60]))
+    params = {f"k_factor.after.{at}": values for at, values in sets.items()}
+    with pytest.raises(ef.InputError, match=r"row 1, column .k_factor.after.*must rise"):
+        ef.sweep(model, ef.Matches(winner=["A"], loser=["B"]), params)

@@ -1,7 +1,9 @@
 """Many parameter sets, replayed at once."""
 
+import re
 from collections.abc import Mapping
 from contextlib import closing
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
@@ -178,7 +180,18 @@ def checked_sets(model: Elo, params: Any) -> dict[str, Floats]:
         number = numbers[column.name][1]
         sets[column.name] = results.finite(column.check_length(len(columns[0])))
         column.refuse(~number.allows(sets[column.name]), number.expected())
+    _check_steps_rise({name: value for name, (value, _) in numbers.items()}, sets)
     return sets
+
+
+def _check_steps_rise(own: Mapping[str, Any], sets: Mapping[str, Floats]) -> None:
+    """`Steps.after` is the one limit that ties a parameter to another."""
+    for lower, upper in pairwise(own):
+        if re.search(r"k_factor\.after\.[1-9]\d*$", upper) and (lower in sets or upper in sets):
+            falls = sets.get(upper, own[upper]) < sets.get(lower, own[lower])
+            name, limit = (upper, f"least {lower}") if upper in sets else (lower, f"most {upper}")
+            column = Column.of(as_source(None), name, sets[name])
+            column.refuse(falls, f"at {limit}, as the after of Steps must rise")
 
 
 def count_of(sets: Mapping[str, Floats]) -> int:
