@@ -117,3 +117,25 @@ def test_a_sweep_of_steps_out_of_order(sets):
     params = {f"k_factor.after.{at}": values for at, values in sets.items()}
     with pytest.raises(ef.InputError, match=r"row 1, column .k_factor.after.*must rise"):
         ef.sweep(model, ef.Matches(winner=["A"], loser=["B"]), params)
+
+
+def naming(label):
+    skill = Skill("s", context="surface", transfer={"Hard": {label: 0.5}})
+    return Elo(skills=[skill]), Elo(terms=[ef.Slope(ef.Equals("surface", label))])
+
+
+SURFACES = ef.Matches({"surface": ["Hard", "Clay", "Court 1"]}, winner=[1, 2, 3], loser=[2, 3, 1])
+
+
+@pytest.mark.parametrize("model", [*naming("clay"), *naming("Caly"), *naming("Clay ")])
+def test_a_misspelt_label_warns(model):
+    with pytest.warns(UserWarning, match='no row has it. Did you mean "Clay"'):
+        model.replay(SURFACES)
+    with pytest.warns(UserWarning, match='Did you mean "Clay"'):
+        ef.sweep(model, SURFACES, {"k_factor": [10]})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("model", [*naming("Clay"), *naming("Carpet"), *naming("Court 2")])
+def test_a_label_that_is_present_or_merely_absent_does_not(model):
+    model.replay(SURFACES)

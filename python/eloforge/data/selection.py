@@ -49,6 +49,11 @@ def batch_of(
     )
 
 
+def label_names_of(matches: Matches, column: str) -> list[str]:
+    """The distinct values of a column, as the engine names them."""
+    return _Picker(matches, len(matches), learn=False).labels(column, is_season=False)[1]
+
+
 def _tied_with_last_rated(matches: Matches) -> Bools | None:
     if matches._ties is None:
         return None

@@ -8,6 +8,7 @@ from eloforge import limits
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.errors import InputError
+from eloforge.model.spelling import warn_of_misspelt
 
 if TYPE_CHECKING:
     from eloforge.model.elo import Elo
@@ -113,6 +114,9 @@ class Forecaster(ABC):
 
         ratings, scope = self._resumed(start), Scope(since, until, where)
         if isinstance(matches, Matches):
+            # A part of a history may well lack a label that the whole has.
+            if start is None:
+                warn_of_misspelt(self._program.named, matches)
             return Run.of_replay(ratings, matches, scope, forecasts_to)
 
         from eloforge.stream.replay import replay

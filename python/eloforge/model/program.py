@@ -47,6 +47,8 @@ class Program(NamedTuple):
     regressors: list[str]
     initial: float
     scale: float
+    # The labels that transfers and `Equals` name, by column.
+    named: dict[str, set[str]]
 
 
 # Compiling takes longer than rating a thousand matches, and `Elo()` is often written in a loop.
@@ -132,7 +134,18 @@ class _Compiler:
             regressors=list(self.regressors),
             initial=first.initial,
             scale=first.scale,
+            named=self.named(),
         )
+
+    def named(self) -> dict[str, set[str]]:
+        named: dict[str, set[str]] = {}
+        for column, pairs in self.contexts:
+            if pairs:
+                named.setdefault(column, set()).update(*pairs)
+        for each in self.numbers:
+            if isinstance(each, Known) and each.equals is not None:
+                named.setdefault(each.column, set()).add(each.equals)
+        return named
 
 
 class _Member:

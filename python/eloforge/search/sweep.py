@@ -21,6 +21,7 @@ from eloforge.files.forking import afresh
 from eloforge.metrics import Tally, check_scored
 from eloforge.model.elo import Elo
 from eloforge.model.program import Program, compile_sets
+from eloforge.model.spelling import warn_of_misspelt
 from eloforge.progress import Progress, Silent
 from eloforge.search.found import Sweep
 from eloforge.search.history import History, Streamed, history_of
@@ -70,6 +71,8 @@ def sweep(
     options = Options.of(dtype, threads, memory)
     sets = checked_sets(model, params)
     history = history_of(matches, since=since, until=until, where=where)
+    if isinstance(matches, Matches):
+        warn_of_misspelt(model._program.named, matches)
     if executor is not None:
         from eloforge.search.cluster import score_on
 
