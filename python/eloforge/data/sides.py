@@ -130,7 +130,8 @@ def _team_of_columns(columns: list[Column]) -> Side:
     parts, id_type = [], pa.null()
     for column in columns:
         # A place that nobody fills may be of any type: pandas makes it floats.
-        empty = column.check_length(rows).nulls().all()
+        floats = pa.types.is_floating(column.check_length(rows).values.type)
+        empty = rows and (column.nulls().all() if floats else column.values.null_count == rows)
         ids, kind = (pa.chunked_array([pa.nulls(rows)]), pa.null()) if empty else _ids(column)
         parts.append(Column(column.name, ids, column.source).plain())
         id_type = kind if id_type == pa.null() else _shared_type(first, id_type, column, kind)
