@@ -143,6 +143,14 @@ def test_a_scan_gives_what_memory_gives(league, roles, matches, model, tmp_path)
         ef.backtest(model, ef.scan(league.to_reader(), **roles))
 
 
+@pytest.mark.parametrize("reader", [ef.read, ef.scan])
+def test_forecasts_never_replace_the_matches(league, roles, model, tmp_path, reader):
+    pq.write_table(league, path := tmp_path / "log.parquet")
+    with pytest.raises(ef.InputError, match="holds the matches"):
+        ef.backtest(model, reader(path, **roles), forecasts_to=path, **YEARLY)
+    assert pq.read_table(path).equals(league)
+
+
 def test_folds_that_did_not_converge_are_reported(matches, model):
     with pytest.warns(UserWarning, match="2018-01-01"):
         found = ef.backtest(model, matches, max_passes=2, **YEARLY)

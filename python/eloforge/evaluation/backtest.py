@@ -98,8 +98,10 @@ def backtest(  # type: ignore[misc]
     planned = timeline.folds(folds, Scope(since, until), tune_since, lookback)
     kept = np.full((len(matches) if isinstance(matches, Matches) else 0, width_of(model)), np.nan)
     played: list[Played] = []
+    source, write = matches.data if isinstance(matches, Matches) else matches, None
     with ExitStack() as stack:
-        write = None if forecasts_to is None else stack.enter_context(forecast_file(forecasts_to))
+        if forecasts_to is not None:
+            write = stack.enter_context(forecast_file(forecasts_to, source))
         progress = stack.enter_context(Progress("backtest", len(planned), " folds"))
 
         def keep(piece: Matches, rows: slice, recorded: Floats) -> None:
