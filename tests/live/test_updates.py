@@ -4,6 +4,7 @@ import itertools
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -214,6 +215,28 @@ def test_ids_and_times_come_back_in_their_own_types():
     ratings.update_one(1, 2**40, 1, time=dt.date(2024, 1, 2))
     assert set(ratings) == {1, 2, 2**40}
     assert ratings.time == dt.date(2024, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("time", "expected"),
+    [
+        (np.datetime64("2024-01-02"), dt.date(2024, 1, 2)),
+        (np.datetime64("2024-01-02T03:04"), dt.datetime(2024, 1, 2, 3, 4)),
+        (pa.scalar(dt.date(2024, 1, 2), pa.date64()), dt.date(2024, 1, 2)),
+        ("2024-01-02", dt.date(2024, 1, 2)),
+        ("2024-01-02T03:00+02:00", dt.datetime(2024, 1, 2, 1, tzinfo=dt.UTC)),
+        (np.float32(1.5), 1.5),
+        (Decimal("1.5"), 1.5),
+    ],
+)
+def test_single_matches_take_any_type_of_time_and_can_be_saved(tmp_path, time, expected):
+    ratings = PLAIN.start()
+    for a in "A", "A", ["A", "C"]:
+        ratings.update_one(a, "B", 1, time=time)
+    ratings.save(tmp_path / "ratings.arrow")
+    loaded = ef.load(tmp_path / "ratings.arrow")
+    assert loaded.time == expected
+    assert max(loaded.table()["matches"].to_pylist()) == 3
 
 
 @posix_only

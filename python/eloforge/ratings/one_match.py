@@ -4,25 +4,23 @@ What is plainly right goes straight to the engine. Everything else becomes `Matc
 the rules and the messages are the same as for any other matches.
 """
 
-import datetime as dt
 import math
 from collections.abc import Mapping
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
 from eloforge import _core
 from eloforge.data.batch import Known, Needs, Observed, Points
 from eloforge.data.column import label_name
 from eloforge.data.matches import Matches
-from eloforge.data.times import Calendar, one_time
+from eloforge.data.times import one_time
 from eloforge.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from eloforge.ratings.ratings import Ratings
-
-_CALENDARS = {dt.date: Calendar(pa.date32()), int: Calendar(pa.int64())}
 
 
 def plain_id(entity: Any) -> int | str | None:
@@ -73,9 +71,12 @@ def rate(
 
 def _column(value: Any) -> pa.Array:
     """A column of one. A list of one string would be taken for a column's name."""
+    if isinstance(value, np.datetime64):
+        # Arrow takes only some of NumPy's units.
+        value = (value if value.dtype == "datetime64[D]" else value.astype("datetime64[us]")).item()
     try:
         return pa.array([value], pa.uint64() if type(value) is int and value >= 2**63 else None)
-    except (pa.ArrowException, OverflowError, UnicodeError):
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
         raise InputError(f"got {value!r}, expected an id, a list of ids or a time") from None
 
 
@@ -102,17 +103,15 @@ def _rate_directly(
             return None
         if needs.season and label_name(values[needs.season]) is None:
             return None
+        # The first time that is rated says what type of times the ratings keep.
+        if time is not None and ratings._types.calendar is None:
+            return None
     numbers = [_number(each, values, points, score is not None) for each in needs.numbers]
     if a == b or not all(map(math.isfinite, numbers)):
         return None
     labels = [label_name(values.get(n) if n == needs.season else values[n]) for n in needs.labels]
     ticks, ticks_per_day = (None, 1.0) if time is None else one_time(time, "time")
-    forecast = ratings._rate_one(a, b, score, (ticks, ticks_per_day, numbers, labels))
-    if ratings._types.calendar is None and None not in (forecast, score, time):
-        calendar = _CALENDARS.get(type(time)) or Calendar(pa.array([time]).type)
-        if calendar.ticks_per_day == ticks_per_day:
-            ratings._types = ratings._types._replace(calendar=calendar)
-    return forecast
+    return ratings._rate_one(a, b, score, (ticks, ticks_per_day, numbers, labels))
 
 
 def _number(
