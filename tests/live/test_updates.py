@@ -239,6 +239,24 @@ def test_single_matches_take_any_type_of_time_and_can_be_saved(tmp_path, time, e
     assert max(loaded.table()["matches"].to_pylist()) == 3
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_a_single_match_subtracts_narrow_numbers_as_a_batch_does(dtype):
+    model = ef.Elo(terms=[ef.Term(("x", "y"), weight=3)], margin=ef.MarginMultiplier())
+    x, y = np.array([[1.1], [30.3]]).astype(dtype)
+    run = model.replay(ef.Matches({"x": x, "y": y}, a=[1], b=[2], points=(x, y)))
+    ratings = model.start()
+    assert ratings.update_one(1, 2, (x[0], y[0]), values={"x": x[0], "y": y[0]}) == run.forecast[0]
+    assert_same(ratings, run.ratings)
+
+
+def test_bad_values_of_a_single_match_are_explained():
+    ratings = ef.Elo(skills=[ef.Skill("pitch", k_factor=8, context="pitch")]).start()
+    with pytest.raises(TypeError, match="values= takes a dict"):
+        ratings.update_one("A", "B", 1, values=["pitch"])
+    with pytest.raises(ef.InputError, match='column "pitch"'):
+        ratings.update_one("A", "B", 1, values={"pitch": ["grass"]})
+
+
 @posix_only
 def test_small_updates_touch_no_memory_in_proportion_to_the_entities():
     import resource

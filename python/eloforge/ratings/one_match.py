@@ -22,6 +22,16 @@ from eloforge.errors import InputError, suggest
 if TYPE_CHECKING:
     from eloforge.ratings.ratings import Ratings
 
+_NOT_PLAIN = (
+    KeyError,
+    TypeError,
+    ValueError,
+    OverflowError,
+    pa.ArrowException,
+    _core.Late,
+    _core.Diverged,
+)
+
 
 def plain_id(entity: Any) -> int | str | None:
     """An id of NumPy's or Arrow's as Python's own, or `None` for what is no id."""
@@ -39,6 +49,8 @@ def rate(
 ) -> float:
     """Rates the match or, without a result, forecasts it. Returns the forecast."""
     needs = ratings._model._program.needs
+    if not isinstance(values, (dict, Mapping)):
+        raise TypeError(f"values= takes a dict of columns by name, not {type(values).__name__}")
     for name in values:
         if name not in needs.columns:
             raise InputError(
@@ -47,7 +59,7 @@ def rate(
     points = tuple(result) if isinstance(result, tuple | list) else None
     try:
         forecast = _rate_directly(ratings, needs, (a, b), result, points, time, values)
-    except (KeyError, TypeError, ValueError, OverflowError, _core.Late, _core.Diverged):
+    except _NOT_PLAIN:
         forecast = None
     if forecast is not None:
         return forecast
@@ -118,9 +130,14 @@ def _number(
     request: Known | Observed | Points, values: Mapping[str, Any], points: Any, played: bool
 ) -> float:
     if isinstance(request, Known):
-        return request.in_row(values)
+        if request.less is None:
+            return request.in_row(values)
+        # NumPy's own scalars would wrap around, or round, in a subtraction. Text fails at `+ 0`.
+        return float(values[request.column] + 0) - float(values[request.less] + 0)
     if not played:
         return 0.0
     if isinstance(request, Observed):
         return float(values[request.column] + 0)
-    return float(points[0] - points[1] if request.side is None else points[request.side])
+    if request.side is None:
+        return float(points[0]) - float(points[1])
+    return float(points[request.side])

@@ -232,7 +232,7 @@ class Ratings(_core.Engine, Shown):
 
     def _one(self, a: Any, b: Any, score: Any, time: Any, values: Any) -> float:
         """`update_one` and `predict_one`, for all that the engine does not take straight."""
-        return one_match.rate(self, a, b, score, time, values or {})
+        return one_match.rate(self, a, b, score, time, {} if values is None else values)
 
     def _batch(self, matches: Matches, stop: int | None = None) -> Batch:
         """The rows before `stop`, to be rated next."""
