@@ -16,6 +16,9 @@ def football(*, tournament: str | None = "tournament") -> Elo:
     few days and the openness of its games. The matches need `points=`, `time=` and `home`. The
     values were fitted by `tune` on men's internationals from 1990 to 2009.
 
+    Newcomers start below the teams that are playing, so over a long history all ratings sink far
+    below 1500. That changes no forecast, and `ratings.table(initial=...)` shifts them for display.
+
     Args:
         tournament: The column that names the competition, or `None` if there is none. A "Friendly"
             is closer and has fewer goals, and a competition's regulars do better in it.
