@@ -75,6 +75,12 @@ def test_an_array_is_read_by_position():
     np.testing.assert_array_equal(found, EloClassifier(**SIDES).fit(X, WON).predict_proba(X))
 
 
+def test_an_arrays_time_is_not_taken_for_a_side():
+    rows = np.array([[100, 1, 2], [101, 2, 3]])
+    ratings = EloClassifier(time=0).fit(rows, [1, 0]).ratings_
+    assert sorted(ratings.table()["entity"].to_pylist()) == [1, 2, 3]
+
+
 def test_the_sides_of_a_table_are_the_columns_that_nothing_else_reads():
     found = EloClassifier(HOME, time="date").fit(X[["date", "home", *X.columns[:2]]], WON)
     assert found.ratings_.table() == EloClassifier(HOME, **SIDES).fit(X, WON).ratings_.table()
@@ -185,6 +191,7 @@ def test_a_failed_fit_leaves_no_old_ratings_behind():
         (EloClassifier(a=9), "a is 9, expected a column's name or a position below 4"),
         (EloClassifier(a="hometeam", b="away_team"), "Did you mean 'home_team'"),
         (EloTransformer(a=0, b=1), "needs time="),
+        (EloClassifier(a="home_team"), "both a= and b=, or neither"),
         (EloClassifier(), "with a= and b=. X has home_team, away_team, date, home"),
     ],
 )

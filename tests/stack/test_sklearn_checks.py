@@ -18,7 +18,7 @@ EXCUSED = re.findall(r"^\| `(check_\w+)` \| (\w+) \|", PAGE.read_text(encoding="
 ESTIMATORS = {
     "classifier": EloClassifier(),
     "regressor": EloRegressor(ef.Elo(k_factor=0.01, outcome=ef.Poisson())),
-    "transformer": EloTransformer(time=0, labels={0: 0, 1: 1, 2: 0.5, 3: 0.5}),
+    "transformer": EloTransformer(a=0, b=1, time=0, labels={0: 0, 1: 1, 2: 0.5, 3: 0.5}),
 }
 
 

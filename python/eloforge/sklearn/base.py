@@ -111,14 +111,16 @@ class RatingEstimator(BaseEstimator):
             self._roles = {role: self._named(role, given) for role, given in self._given().items()}
             if self.a is None and self.b is None:
                 self._roles["a"], self._roles["b"] = self._default_sides()
+            elif self.a is None or self.b is None:
+                raise InputError("give both a= and b=, or neither")
         return source
 
     def _default_sides(self) -> list[str]:
-        """An array's first two columns, or the two of a table that nothing else reads."""
-        if not hasattr(self, "feature_names_in_"):
-            return self._names[:2]
+        """The two columns that nothing else reads, or in an array the first two of them."""
         taken = self._columns_read()
         free = [name for name in self._names if name not in taken]
+        if not hasattr(self, "feature_names_in_"):
+            free = free[:2]
         if len(free) != 2:
             raise InputError(f"say which columns are the sides, with a= and b=. X has {some(free)}")
         return free

@@ -28,8 +28,8 @@ class EloClassifier(ClassifierMixin, RatingEstimator):
     Args:
         model: An `Elo` or an `Ensemble`. Its numbers are nested parameters: `model__k_factor__a`.
         a: Side a's column, by name or by position, or a team's several columns.
-        b: Side b's. By default, the sides are an array's first two columns, or the two of a table
-            that nothing else reads.
+        b: Side b's. By default, the sides are the two columns that nothing else reads, or in an
+            array the first two of them.
         time: The column of times. Without it, rows are rated as they stand.
         order: One or several columns that order the rows of one time.
         period: The column of periods.
