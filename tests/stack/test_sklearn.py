@@ -191,6 +191,8 @@ def test_a_failed_fit_leaves_no_old_ratings_behind():
         (EloClassifier(a=9), "a is 9, expected a column's name or a position below 4"),
         (EloClassifier(a="hometeam", b="away_team"), "Did you mean 'home_team'"),
         (EloTransformer(a=0, b=1), "needs time="),
+        (EloTransformer(points=[3, 3], labels=LABELS, **SIDES), "labels= needs result="),
+        (EloRegressor(ef.Elo(outcome=ef.Goals()), points=[3, 3], **SIDES), "leave out points="),
         (EloClassifier(a="home_team"), "both a= and b=, or neither"),
         (EloClassifier(), "with a= and b=. X has home_team, away_team, date, home"),
     ],

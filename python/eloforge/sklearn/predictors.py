@@ -151,6 +151,8 @@ class EloRegressor(RegressorMixin, RatingEstimator):
             return {"score": self._target(y)}
         if not all(isinstance(member.outcome, Goals) for member, _ in model._members()):
             raise ValueError("EloRegressor needs a model with outcome=Poisson() or Goals()")
+        if self.points is not None:
+            raise ValueError("with Goals, y holds both sides' goals: leave out points=")
         if np.shape(y)[1:] != (2,):
             raise InputError("with Goals, y has two columns: side a's goals, then side b's")
         return {"points": list(np.asarray(y, np.float64).T)}

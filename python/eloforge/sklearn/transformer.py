@@ -82,7 +82,11 @@ class EloTransformer(TransformerMixin, RatingEstimator):
             )
         if self.result is not None:
             return {"score": self._named("result", self.result), "labels": self.labels}
-        return {} if self.points is not None else {"score": self._target(y), "labels": self.labels}
+        if self.points is None:
+            return {"score": self._target(y), "labels": self.labels}
+        if self.labels is not None:
+            raise ValueError("with points=, y is not read, so labels= needs result=")
+        return {}
 
     def _rate(self, X: Any, y: Any, *, afresh: bool) -> Run:
         run = super()._rate(X, y, afresh=afresh)
