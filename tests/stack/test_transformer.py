@@ -172,3 +172,17 @@ def test_a_training_set_hides_who_won_and_keeps_each_players_features():
     )
     assert len(early) == (decided["number"] < 100).sum()
     assert early.to_pylist() + late.to_pylist() == X.to_pylist()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_training_set_warns_where_a_final_may_be_listed_first():
+    cup = {"w": [*"AAB"], "l": [*"BCD"], "day": [1, 1, 1], "round": [2, 1, 1]}
+
+    def run(**roles):
+        return ef.Elo().replay(ef.Matches(cup, winner="w", loser="l", time="day", **roles))
+
+    with pytest.warns(UserWarning, match="again at the same time in 2 cases"):
+        training_set(run())
+    training_set(run(), where=[False, True, True])
+    training_set(run(order="round"))
+    training_set(run(period="day"))

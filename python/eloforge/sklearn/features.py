@@ -1,5 +1,6 @@
 """What was known of each match before it was played, as columns for another model."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from eloforge.arrays import Floats, Rows
+from eloforge.arrays import Bools, Floats, Rows
 from eloforge.data.matches import Matches
 from eloforge.data.selection import window_of
 from eloforge.model.forecaster import Forecaster
@@ -63,6 +64,7 @@ def training_set(
     inside = slice(window.first, window.stop)
     kept[inside] = True if window.mask is None else window.mask[inside]
     kept = matches._in_input_order(kept) & ~np.isnan(y)
+    _warn_of_ties(matches, matches._in_playing_order(kept))
     return pa.table({name: values[kept] for name, values in columns.items()}), y[kept]
 
 
@@ -78,6 +80,21 @@ def pre_match_features(run: Run) -> dict[str, Floats]:
 def feature_names(model: Forecaster) -> list[str]:
     forecasts = forecast_columns(np.empty((0, model._program.width)))
     return ["rating_a", "rating_b", "rating_gap", "matches_a", "matches_b", *forecasts]
+
+
+def _warn_of_ties(matches: Matches, kept: Bools) -> None:
+    """Rows of one time are rated as they stand, and many files list the final first."""
+    if matches._time is None or matches._ordered or matches._period is not None:
+        return
+    first, seats = _first_of_its_kind(matches._time), [_seats(matches, side) for side in (0, 1)]
+    keys = np.concatenate([(entity * len(kept) + first[row])[kept[row]] for entity, row in seats])
+    if repeats := len(keys) - len(np.unique(keys)):
+        warnings.warn(
+            f"an entity plays again at the same time in {repeats:,} cases. Unless those rows stand "
+            "in playing order, their ratings give later results away. Give Matches an order=, or "
+            "the time as period=.",
+            stacklevel=3,
+        )
 
 
 def _from_side_b(columns: dict[str, Floats]) -> dict[str, Floats]:
