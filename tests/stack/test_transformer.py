@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import eloforge as ef
-from eloforge.sklearn import EloTransformer, training_set
+from eloforge.sklearn import EloTransformer, match_features, training_set
 
 SIDES = {"a": "home_team", "b": "away_team"}
 POINTS = ["home_score", "away_score"]
@@ -186,3 +186,25 @@ def test_a_training_set_warns_where_a_final_may_be_listed_first():
     training_set(run(), where=[False, True, True])
     training_set(run(order="round"))
     training_set(run(period="day"))
+
+
+@each_model
+def test_a_fixture_has_the_features_that_it_will_be_trained_on(model):
+    roles, pairs = SIDES | {"time": "number"}, {"host": ("home", "month")}
+    whole = model.replay(ef.Matches(LEAGUE, points=POINTS, **roles))
+    ratings = model.replay(ef.Matches(LEAGUE[:-1], points=POINTS, **roles)).ratings
+    upcoming = model.replay(ef.Matches(LEAGUE[-1:], **roles), start=ratings)
+    [found] = match_features(upcoming, pairs=pairs).to_pylist()
+    expected = training_set(whole, pairs=pairs)[0].to_pylist()[-1]
+    assert list(found) == list(expected)
+    assert found == pytest.approx(expected)
+
+
+def test_a_training_sets_mistakes_are_named():
+    run = ef.Elo().replay(ef.Matches(LEAGUE, points=POINTS, **SIDES))
+    with pytest.raises(TypeError, match=r"model\.replay\(matches\), got Matches"):
+        training_set(run.matches)
+    with pytest.raises(TypeError, match="expected a dict"):
+        training_set(run, pairs=[POINTS])
+    with pytest.raises(ValueError, match="side a's column and side b's"):
+        training_set(run, pairs={"host": "home"})

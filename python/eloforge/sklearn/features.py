@@ -48,12 +48,7 @@ def training_set(
         >>> X["rating_a"].to_pylist(), y
         ([1500.0, 1490.0], array([1., 0.]))
     """
-    matches, columns = run.matches, pre_match_features(run)
-    for name, pair in (pairs or {}).items():
-        for side, column in zip("ab", pair, strict=True):
-            if f"{name}_{side}" in columns:
-                raise ValueError(f"pairs: the name {name!r} is taken by one of the model's columns")
-            columns[f"{name}_{side}"] = matches._column(name, column).floats()
+    columns, matches = _with_pairs(run, pairs), run.matches
     y = matches.score
     if matches._winner_first:
         swap = np.random.default_rng(seed).random(len(y)) < 0.5
@@ -66,6 +61,37 @@ def training_set(
     kept = matches._in_input_order(kept) & ~np.isnan(y)
     _warn_of_ties(matches, matches._in_playing_order(kept))
     return pa.table({name: values[kept] for name, values in columns.items()}), y[kept]
+
+
+def match_features(run: Run, *, pairs: Mapping[str, tuple[str, str]] | None = None) -> pa.Table:
+    """`training_set`'s columns for every row of a run, fixtures too, with the sides as given.
+
+    It is what a trained model forecasts from.
+
+    Examples:
+        >>> from eloforge import Elo
+        >>> ratings = Elo().replay(Matches(winner=["A"], loser=["B"])).ratings
+        >>> upcoming = Elo().replay(Matches(a=["B"], b=["A"]), start=ratings)
+        >>> match_features(upcoming)["rating_gap"].to_pylist()
+        [-20.0]
+    """
+    return pa.table(_with_pairs(run, pairs))
+
+
+def _with_pairs(run: Run, pairs: Mapping[str, tuple[str, str]] | None) -> dict[str, Floats]:
+    if not isinstance(run, Run):
+        raise TypeError(f"expected a run, from model.replay(matches), got {type(run).__name__}")
+    if not isinstance(pairs, Mapping | None):
+        raise TypeError(f"pairs is {pairs!r}, expected a dict from a name to two columns")
+    columns = pre_match_features(run)
+    for name, pair in (pairs or {}).items():
+        if isinstance(pair, str) or len(pair) != 2:
+            raise ValueError(f"pairs: {name!r} is {pair!r}, expected side a's column and side b's")
+        for side, column in zip("ab", pair, strict=True):
+            if f"{name}_{side}" in columns:
+                raise ValueError(f"pairs: the name {name!r} is taken by one of the model's columns")
+            columns[f"{name}_{side}"] = run.matches._column(name, column).floats()
+    return columns
 
 
 def pre_match_features(run: Run) -> dict[str, Floats]:
