@@ -157,7 +157,7 @@ def test_bad_matches():
         (winners, {"position_bias": True}, "who stood first"),
         (winners, {"regressors": ["x"]}, "side a always wins"),
         (ef.Matches(a=[[1, 2]], b=[[3]], score=[1]), {}, "one entity a side"),
-        (ef.Matches(a=[1], b=[2], score=[3]), {}, "row 0.*a score from 0 to 1"),
+        (ef.Matches(a=[1], b=[2], score=[3]), {}, "row 0.*a score from 0 to 1.*use points="),
     ]:
         with pytest.raises(ef.InputError, match=message):
             ef.leaderboard(matches, **options)

@@ -48,6 +48,8 @@ class Cells:
 
     @classmethod
     def of(cls, matches: Matches, model: Elo, *, position_bias: bool, with_slots: bool) -> Self:
+        if isinstance(matches, Matches) and matches._highest_score > 1:
+            _refuse_counts(matches)
         batch = batch_of(matches, Needs("binary"))
         regressors = list(model.regressors)
         columns = [_column(matches, regressor) for regressor in regressors]
@@ -147,6 +149,14 @@ def _column(matches: Matches, regressor: Regressor) -> Floats:
         )
     needs = compile_members([(Elo(regressors=[regressor]), 1.0)]).needs
     return batch_of(matches, needs).numbers[0]
+
+
+def _refuse_counts(matches: Matches) -> None:
+    """A replay's refusal suggests Poisson, which a leaderboard does not have."""
+    if len(rows := np.flatnonzero(matches.score > 1)):
+        row, name = int(rows[0]), matches._names.get("score", "score")
+        expected = "a score from 0 to 1. For both sides' goals or points, use points=."
+        raise matches.data.error(row, name, matches.score[row], expected)
 
 
 def _penalty(regressor: Regressor) -> list[float]:
