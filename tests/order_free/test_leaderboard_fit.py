@@ -41,7 +41,7 @@ def test_ties_weights_and_regressors_agree_with_dense_newton(entities, level, mo
     monkeypatch.setenv("ELOFORGE_SIMD", level)
     data, _ = simulate(entities, entities, bias=0.3, draws=0.3)
     matches = matches_of(data, weight="w")
-    board = ef.leaderboard(matches, regressors=["x"], position_bias=True, resamples=20)
+    board = ef.leaderboard(matches, regressors=["x"], position_bias=True, resamples=39)
     exact = POINTS * newton(design(data, np.ones(600), data["x"]), data["y"], data["w"])[0]
     found = [*by_entity(board, "rating") - 1500, *board.weights.values()]
     assert found == pytest.approx(exact, abs=1e-6)

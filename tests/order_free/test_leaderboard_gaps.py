@@ -133,6 +133,8 @@ def test_a_regressor_may_be_in_any_unit(size):
         ({"intervals": "bca"}, "intervals is 'bca'"),
         ({"level": 95}, "level is 95"),
         ({"resamples": 0}, "resamples is 0"),
+        ({"resamples": 38}, "at least 39 for level=0.95"),
+        ({"level": 0.999}, "resamples is 1000, expected at least 1,999"),
         ({"seed": -1}, "seed is -1"),
         ({"threads": 0}, "threads is 0"),
         ({"scale": 0}, "scale is 0"),

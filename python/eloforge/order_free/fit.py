@@ -112,6 +112,13 @@ def _check_options(intervals: Any, resamples: Any, level: Any, seed: Any, thread
     if not (isinstance(level, Real) and 0 < float(level) < 1):
         raise ValueError(f"level is {level!r}, expected a share between 0 and 1, such as 0.95")
     _check_whole("resamples", resamples, 2, MOST_RESAMPLES)
+    # The lowest of n resamples stands for the quantile 1/(n + 1).
+    least = math.ceil(round(2 / (1 - float(level)), 6)) - 1
+    if intervals == "bootstrap" and resamples < least:
+        raise ValueError(
+            f"resamples is {resamples}, expected at least {least:,} for level={level}: with fewer, "
+            'the intervals are too narrow. Raise it, or use intervals="sandwich".'
+        )
     _check_whole("seed", seed, 0, 2**64 - 1)
     if threads is not None:
         _check_whole("threads", threads, 1, limits.THREADS)
