@@ -140,6 +140,8 @@ def test_a_regressor_may_be_in_any_unit(size):
         ({"scale": 0}, "scale is 0"),
         ({"anchor": "Anne"}, "no rated match. Did you mean 'Ann'"),
         ({"cluster": "promt"}, "Did you mean 'prompt'"),
+        ({"cluster": "promt", "intervals": None}, "Did you mean 'prompt'"),
+        ({"cluster": ["prompt", "x"]}, "one column's name"),
         ({"cluster": "prompt"}, 'row 1, column "prompt"'),
         ({"cluster": [7, 7, 7]}, "has one cluster"),
         ({"regressors": ["x"]}, 'row 2, column "x"'),

@@ -77,6 +77,7 @@ def leaderboard(
     model = Elo(regressors=parts, initial=initial, scale=scale)
     cells = Cells.of(matches, model, position_bias=position_bias, with_slots=intervals is not None)
     _check_size(cells, intervals, resamples)
+    _check_cluster(matches, cluster)
 
     ids = matches.entities
     graph = Graph.of(cells, ids)
@@ -137,6 +138,17 @@ def _check_size(cells: Cells, intervals: str | None, resamples: int) -> None:
         values = int(resamples) * (cells.entities + len(cells.regressors))
         advice = "Lower resamples, or use intervals=None."
         limits.check(values, MOST_RESAMPLED_VALUES, "resampled ratings", advice)
+
+
+def _check_cluster(matches: Matches, cluster: Any) -> None:
+    if isinstance(cluster, str):
+        # A misspelt name is an error even where no intervals read it.
+        matches._column("cluster", cluster, numeric=False)
+    elif isinstance(cluster, list | tuple) and len(cluster) != len(matches):
+        raise InputError(
+            f"cluster is a list of {len(cluster):,}, expected one column's name, or a value for "
+            f"each of the {len(matches):,} matches"
+        )
 
 
 def _anchor(anchor: Any, ids: pa.Array, cells: Cells, graph: Graph) -> Anchor:
