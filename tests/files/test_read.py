@@ -111,3 +111,7 @@ def test_public_files(data_dir, name, roles, rows):
     matches = read(data_dir / name, **roles)
     assert len(matches) == rows
     assert all(len(matches.data[column]) == rows for column in matches.data.names)
+
+
+def test_files_joined_by_hand_leave_no_header_among_the_players(write):
+    assert len(read(write(f"\ufeff{GAMES}" * 2), **SIDES)) == 4

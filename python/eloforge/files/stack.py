@@ -64,7 +64,9 @@ class Stack(Source):
     def drop_filler(self) -> None:
         """Leaves out blank rows, and the headers that joining files by hand leaves behind."""
         frame = pl.DataFrame(self.loaded)
-        cells = [pl.nth(i).cast(pl.String).str.strip_chars() for i in range(frame.width)]
+        # Each of the joined files may have brought its byte-order mark.
+        texts = (pl.nth(i).cast(pl.String).str.strip_prefix("\ufeff") for i in range(frame.width))
+        cells = [text.str.strip_chars() for text in texts]
         blank = pl.all_horizontal(cell.fill_null("") == "" for cell in cells)
         header = pl.all_horizontal(map(pl.Expr.eq_missing, cells, frame.columns))
         self._kept = frame.select(pl.arg_where(~blank & ~header)).to_series()
