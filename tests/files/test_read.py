@@ -115,3 +115,7 @@ def test_public_files(data_dir, name, roles, rows):
 
 def test_files_joined_by_hand_leave_no_header_among_the_players(write):
     assert len(read(write(f"\ufeff{GAMES}" * 2), **SIDES)) == 4
+
+
+def test_a_file_that_a_glob_finds_again_counts_once(write, tmp_path):
+    assert len(read([write(GAMES), tmp_path / "*.csv", tmp_path], **SIDES)) == 2

@@ -25,8 +25,8 @@ _TABLES = r"^[^._~].*\.(csv|tsv|parquet|pq|arrow|feather|ipc|jsonl|ndjson|xlsx?)
 
 
 def expand(paths: Paths, in_folders: str = _TABLES) -> list[Path]:
-    """The files meant by paths, globs and folders. `in_folders` is a pattern for file names."""
-    files: list[Path] = []
+    """The files meant by paths, globs and folders, once each. `in_folders` matches file names."""
+    files: dict[Path, Path] = {}
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = Path(given).expanduser()
         if path.is_dir():
@@ -37,10 +37,11 @@ def expand(paths: Paths, in_folders: str = _TABLES) -> list[Path]:
             found = [Path(each) for each in glob.glob(str(path), recursive=True)]
         if not (found := [each for each in found if not each.is_dir()]):
             raise FileNotFoundError(errno.ENOENT, "No results file found", str(given))
-        files += sorted(found, key=_counting_order)
+        for each in sorted(found, key=_counting_order):
+            files.setdefault(each.resolve(), each)
     if not files:
         raise InputError("no files were given")
-    return files
+    return list(files.values())
 
 
 def _counting_order(path: Path) -> list[str | int]:
