@@ -176,3 +176,10 @@ def test_other_columns_get_the_type_they_look(column, cells, expected):
 def test_order_columns_sort_by_value(column):
     assert column(["09", "10"], "order") == [9, 10]
     assert column(["9:00", "15:00"], "order") == ["09:00", "15:00"]
+
+
+@pytest.mark.parametrize("cells", [["20.01", "03.02"], ["20012024", "03022024"]])
+def test_dates_that_pass_for_numbers_get_a_warning(column, cells):
+    with pytest.warns(UserWarning, match='column "x" is sorted as numbers'):
+        column(cells, "time")
+    assert column(["20.5", "3.25"], "time") == [20.5, 3.25]

@@ -1,9 +1,11 @@
 """Dates and times, in their many spellings."""
 
 import re
+import warnings
 
 import polars as pl
 
+from eloforge.data.source import quote
 from eloforge.files.cells import Cells
 
 _ISO = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d+)?(Z?))?")
@@ -13,6 +15,8 @@ _CLOCK = (
 )
 _WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# 13.01, 13012024 or 01132024.
+_DAY_IN_DIGITS = r"^(?:[0-3]?\d\.(?:0[1-9]|1[0-2])|[0-3]?\d[0-3]\d(?:19|20)\d\d)$"
 _UNAMBIGUOUS = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y")
 _EXPECTED = 'a date such as 2024-01-31. For another spelling pass date_format=, such as "%d%m%Y".'
 
@@ -57,6 +61,7 @@ def compact_dates(numbers: pl.Series, cells: Cells) -> pl.Series:
         valid = _from_compact(sample.cast(pl.String)).count()
         habits.compact_dates = 2 * valid > len(sample)
     if not habits.compact_dates:
+        _warn_of_dates_as_numbers(numbers, cells)
         return numbers
     dates = _from_compact(cells.values)
     if (unread := cells.unread(dates)).any():
@@ -76,6 +81,18 @@ def look_like_dates(values: pl.Series) -> bool:
 def lost_century(dates: pl.Series) -> bool:
     """Whether %Y took two digits for a year, as it does in 13-01-24."""
     return bool(pl.select(pl.lit(dates).min().dt.year() < 1000).item())
+
+
+def _warn_of_dates_as_numbers(numbers: pl.Series, cells: Cells) -> None:
+    """Dates that pass for numbers would be rated in the order of their days of the month."""
+    start = cells.head(1000).values.drop_nulls()
+    like_dates = len(start) and start.str.contains(_DAY_IN_DIGITS).all()
+    if like_dates and not numbers.drop_nulls().is_sorted():
+        warnings.warn(
+            f"column {quote(cells.raw.name)} is sorted as numbers. If it holds dates, they "
+            'need a year, and a date_format= such as "%d%m%Y" if they have only digits.',
+            stacklevel=2,
+        )
 
 
 def _iso(text: pl.Series) -> pl.Series | None:
