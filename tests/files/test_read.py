@@ -119,3 +119,10 @@ def test_files_joined_by_hand_leave_no_header_among_the_players(write):
 
 def test_a_file_that_a_glob_finds_again_counts_once(write, tmp_path):
     assert len(read([write(GAMES), tmp_path / "*.csv", tmp_path], **SIDES)) == 2
+
+
+@pytest.mark.filterwarnings("error")
+def test_rows_between_ditto_marks_get_a_warning(write):
+    with pytest.warns(UserWarning, match="line 3: a quote makes the lines below part of one cell"):
+        read(write('winner,loser,hall\nA,B,Town\nB,C,"\nC,A,"\nA,B,School\n'), **SIDES)
+    assert len(read(write('winner,loser,note\nA,B,"late\nlong, close"\n'), **SIDES)) == 1

@@ -67,6 +67,7 @@ class DelimitedSheet(Sheet):
             frame = self._select(pl.nth(positions), overlong)
         if frame.drop_in_place("overlong").any():
             self._warn_of_overlong_rows()
+        self._warn_of_swallowed_rows(len(frame))
         return frame
 
     def split(self, wanted: Sequence[str], rows: int) -> Iterator[Self]:
@@ -143,6 +144,23 @@ class DelimitedSheet(Sheet):
             warnings.warn(
                 f"{self.locate(rows[0])} has more cells than the header, and the last are left "
                 f'out. If a name or number there contains "{self.separator}", put it in quotes.',
+                stacklevel=2,
+            )
+
+    def _warn_of_swallowed_rows(self, rows: int) -> None:
+        """Two ditto marks make one valid cell of all that lies between. Only small files are typed
+        by hand, so only they are searched."""
+        held = self.file.held
+        if not (isinstance(held, bytes) and len(held) <= _SAMPLE_BYTES and b'"' in held):
+            return
+        if held.rstrip(b"\n").count(b"\n") < self.skip + rows:
+            return
+        cells = rf"\n(?:[^\n]*{pl.escape_regex(self.separator)}){{{len(self.header) - 1}}}"
+        swallows = pl.any_horizontal(pl.all().str.contains(cells))
+        if len(found := self._select(swallows).to_series().arg_true()):
+            warnings.warn(
+                f"{self.locate(found[0])}: a quote makes the lines below part of one cell. "
+                "If they are matches, they are left out: remove the quote, or close it.",
                 stacklevel=2,
             )
 
