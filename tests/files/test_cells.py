@@ -183,3 +183,9 @@ def test_dates_that_pass_for_numbers_get_a_warning(column, cells):
     with pytest.warns(UserWarning, match='column "x" is sorted as numbers'):
         column(cells, "time")
     assert column(["20.5", "3.25"], "time") == [20.5, 3.25]
+
+
+def test_chess_results_may_have_colons_and_goals_are_sent_to_points(column):
+    assert column(["1:0", "½ : ½", "0:1"], "score") == [1, 0.5, 0]
+    with pytest.raises(InputError, match=r'got "2-1".* pass points='):
+        column(["1-0", "2-1"], "score")

@@ -24,12 +24,14 @@ def parse_numbers(cells: Cells, *, results: bool = False) -> pl.Series:
             return plain
 
     text = cells.values.str.replace_all("[−–]", "-")
-    words = text.str.replace_all(" ", "").replace_strict(
+    words = text.str.replace_many([" ", ":"], ["", "-"]).replace_strict(
         TRUTHS | RESULTS if results else TRUTHS, default=None, return_dtype=pl.Float64
     )
     readings = [_read(text, mark).fill_null(words) for mark in decimal or ".,"]
     if (unread := cells.unread(*readings)).any():
         advice = " For results in words, pass labels=." if results else ""
+        if results and text.filter(unread).str.contains(r"^\d+ ?[-:] ?\d+$").any():
+            advice = " For goals or points, give each side a column of its own, and pass points=."
         raise cells.reject(unread, f"a number.{advice}")
     if decimal:
         return cells.spread(readings[0].fill_nan(None))
