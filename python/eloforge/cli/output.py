@@ -20,8 +20,9 @@ from eloforge.ratings.replacing import replacing
 ROWS_ON_A_TERMINAL = 50
 _FORMATS = {"": "table", ".txt": "table", ".csv": "csv", ".json": "json"}
 
-# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
-_FORMULA = r"^(\s*[=+\-@＝＋－＠])"  # noqa: RUF001
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first. Where decimal
+# commas are usual, it also starts a cell at each semicolon.
+_FORMULA = r"(^|;)(\s*[=+\-@＝＋－＠])"  # noqa: RUF001
 
 
 def check_destinations(args: Namespace) -> None:
@@ -99,7 +100,7 @@ def _as_text(cells: pl.Series) -> pl.Series:
     unsafe = cells.filter(cells.str.contains(CONTROLS)).unique()
     if len(unsafe):
         cells = cells.replace(unsafe, [without_controls(cell) for cell in unsafe])
-    return cells.str.replace(_FORMULA, "'$1")
+    return cells.str.replace_all(_FORMULA, "${1}'$2")
 
 
 def _format(args: Namespace) -> str:
