@@ -161,3 +161,14 @@ def test_a_reader_that_leaves_early_is_no_error(eloforge):
 def test_a_formula_after_a_semicolon_stays_text(eloforge):
     Path("odd.csv").write_text("w,l\nAnn;=1+1,Bea\n")
     assert "Ann;'=1+1" in eloforge("rate odd.csv --winner w --loser l --format csv").out
+
+
+def test_mistakes_get_advice_that_fits(eloforge):
+    eloforge("rate CLUB --save club.elo")
+    assert "--time: got '01/03/2024'" in eloforge.refusal(
+        "predict club.elo Bea Cy --time 01/03/2024"
+    )
+    assert "advantage" not in eloforge.refusal("rate club.csv --a home --b black --score result")
+    assert "advantage" in eloforge.refusal("rate CLUB --regressor home")
+    assert "ends in .csv" in eloforge.refusal("demo --output league.xlsx")
+    assert "use --output" in eloforge.refusal("rate CLUB --save table.txt")

@@ -50,8 +50,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status. Without `argv`, the process is its own."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    sides: list[str] = []
     try:
         args = parse(argv)
+        sides = getattr(args, "a", None) or []
         if argv is None:
             _start_quickly(args.command)
         with warnings.catch_warnings():
@@ -66,6 +68,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except REFUSALS as error:
-        messages.fail(error)
+        messages.fail(error, sides)
         return 2 if isinstance(error, UsageError) else 1
     return 0

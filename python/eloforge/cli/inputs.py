@@ -70,11 +70,13 @@ def window(args: Namespace, matches: ef.Matches) -> dict[str, Any]:
 def times(args: Namespace, calendar: Calendar | None, *names: str) -> dict[str, Any]:
     """Options that hold a time. Among dates, 2024 is the first of January."""
 
-    def time(text: str) -> Any:
+    def time(name: str, text: str) -> Any:
         if calendar is None or calendar.ticks_per_day == 1:
             return plain(text)
+        if not text[:4].isdigit():
+            raise UsageError(f"{flag(name)}: got {text!r}, expected a date such as 2024-01-31")
         with suppress(ValueError):
             return dt.date.fromisoformat(f"{text}-01-01" if len(text) == 4 else text)
         return text
 
-    return {name: time(text) for name, text in given(args, *names).items()}
+    return {name: time(name, text) for name, text in given(args, *names).items()}

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Collection
 
 # Quoted text comes first so that it is passed over: it is the user's own.
 _KEYWORD = re.compile(
@@ -29,14 +30,15 @@ def warn(warning: Warning | str) -> None:
     say(f"eloforge: warning: {_with_flags(str(warning))}")
 
 
-def fail(error: Exception) -> None:
+def fail(error: Exception, sides: Collection[str] = ()) -> None:
+    """`sides` are the columns of the entrants, which may be called "home" too."""
     text = str(error)
     if isinstance(error, OSError) and error.filename is not None:
         text = f"{error.filename}: {error.strerror}"
     elif isinstance(error, MemoryError):
         text = f"out of memory. {text}".strip()
     for column, advice in _WITHOUT_COLUMN.items():
-        if f'no column "{column}"' in text:
+        if f'no column "{column}"' in text and column not in sides:
             text += f"\n{advice}"
     say(f"eloforge: error: {_with_flags(text)}")
 

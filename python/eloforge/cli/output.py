@@ -19,6 +19,7 @@ from eloforge.ratings.replacing import replacing
 
 ROWS_ON_A_TERMINAL = 50
 _FORMATS = {"": "table", ".txt": "table", ".csv": "csv", ".json": "json"}
+_FOR_TABLES = ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl"
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first. Where decimal
 # commas are usual, it also starts a cell at each semicolon.
@@ -45,10 +46,12 @@ def check_destinations(args: Namespace) -> None:
         read = filter(Path.exists, [*data, *map(_path, others)])
         if path.exists() and any(map(path.samefile, read)):
             raise UsageError(f"--{option} would overwrite {path}, which this command reads")
-    if "save" in written and written["save"].suffix.lower() in (".csv", ".tsv", ".xlsx"):
+    if "save" in written and written["save"].suffix.lower() in _FOR_TABLES:
         raise UsageError("--save writes a file for eloforge to read. For the table, use --output.")
     if args.command == "report" and written["output"].suffix.lower() not in (".html", ".htm"):
         raise UsageError("a report is a web page: give --output a name that ends in .html")
+    if args.command == "demo" and written["output"].suffix.lower() != ".csv":
+        raise UsageError("the league is written as CSV: give --output a name that ends in .csv")
     if "format" in args:
         _format(args)
 
