@@ -149,3 +149,9 @@ def test_without_matplotlib_the_error_names_the_extra(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=r"eloforge\[plot\]"):
         ef.plot.history(run)
+
+
+def test_a_few_matches_get_whole_ticks_and_a_diagonal():
+    short = ef.Elo().replay(ef.Matches(a=["A", "C"], b=["B", "D"], score=[1, 1]))
+    assert not np.any(ef.plot.history(short, ax=Figure().add_subplot()).get_xticks() % 1)
+    assert np.ptp(ef.plot.calibration(short, ax=Figure().add_subplot()).lines[0].get_xdata()) > 0

@@ -31,7 +31,7 @@ def calibration(source: Any, *, ax: "Axes | None" = None, **options: Any) -> "Ax
         np.asarray(source[name]) for name in ("forecast", "observed", "lower", "upper", "n")
     )
     ax = axes(ax, (5, 5))
-    ends = [forecast.min(), forecast.max()]
+    ends = [min(forecast.min(), observed.min()), max(forecast.max(), observed.max())]
     (ideal,) = ax.plot(ends, ends, color=GREY, linestyle="--", label="Perfect calibration")
     ax.vlines(forecast, lower, upper, color=MAIN, alpha=0.45, linewidth=2)
     bins = ax.scatter(

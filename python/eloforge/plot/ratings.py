@@ -153,6 +153,7 @@ def _over_time(
             _concise_dates(ax)
         else:
             ax.set_xlabel("Time" if "time" in table.column_names else "Match")
+            ax.locator_params("x", integer=True)
     legend(ax, lines, "beside")
     ax.margins(x=0.01)
     return ax
@@ -194,6 +195,9 @@ def _entry(row: Mapping[str, Any], names: Mapping[Any, str]) -> str:
 
 
 def _concise_dates(ax: "Axes") -> None:
-    from matplotlib.dates import ConciseDateFormatter
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))  # type: ignore[no-untyped-call]
+    # The default of up to eleven years does not fit a panel that shares its width with a legend.
+    ticks = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+    ax.xaxis.set_major_locator(ticks)
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
