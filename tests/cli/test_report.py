@@ -92,3 +92,7 @@ def test_the_page_in_chromium(odd_run, tmp_path):
         "scripts": 0,
         "fetched": 0,
     }
+
+
+def test_a_default_model_shows_its_numbers(odd_run):
+    assert "initial = 1500, scale = 400, k_factor = 20" in page(odd_run)

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from eloforge import __version__, plot
 from eloforge.display import html_table
+from eloforge.model.elo import Elo
 from eloforge.ratings.run import Run
 from eloforge.report.markup import document, element, folded, picture, section
 
@@ -121,6 +122,10 @@ def _calibration(run: Run, window: dict[str, Any]) -> str:
 
 def _model(run: Run) -> str:
     parts = [element("pre", repr(run.model))]
+    if isinstance(run.model, Elo):
+        # The line above leaves out whatever has its default, which may be everything.
+        numbers = {"initial": run.model.initial, "scale": run.model.scale} | run.model.params
+        parts.append(element("p", ", ".join(f"{name} = {numbers[name]:g}" for name in numbers)))
     if weights := run.ratings.weights:
         table = pa.table({"regressor": [*weights], "weight, in points": [*weights.values()]})
         parts.append(html_table(table))
