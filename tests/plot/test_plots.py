@@ -154,4 +154,4 @@ def test_without_matplotlib_the_error_names_the_extra(run, monkeypatch):
 def test_a_few_matches_get_whole_ticks_and_a_diagonal():
     short = ef.Elo().replay(ef.Matches(a=["A", "C"], b=["B", "D"], score=[1, 1]))
     assert not np.any(ef.plot.history(short, ax=Figure().add_subplot()).get_xticks() % 1)
-    assert np.ptp(ef.plot.calibration(short, ax=Figure().add_subplot()).lines[0].get_xdata()) > 0
+    assert ef.plot.calibration(short, ax=Figure().add_subplot()).lines[0].get_slope() == 1

@@ -31,8 +31,9 @@ def calibration(source: Any, *, ax: "Axes | None" = None, **options: Any) -> "Ax
         np.asarray(source[name]) for name in ("forecast", "observed", "lower", "upper", "n")
     )
     ax = axes(ax, (5, 5))
-    ends = [min(forecast.min(), observed.min()), max(forecast.max(), observed.max())]
-    (ideal,) = ax.plot(ends, ends, color=GREY, linestyle="--", label="Perfect calibration")
+    ideal = ax.axline(
+        (forecast[0], forecast[0]), slope=1, color=GREY, linestyle="--", label="Perfect calibration"
+    )
     ax.vlines(forecast, lower, upper, color=MAIN, alpha=0.45, linewidth=2)
     bins = ax.scatter(
         forecast,
