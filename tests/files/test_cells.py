@@ -189,3 +189,8 @@ def test_chess_results_may_have_colons_and_goals_are_sent_to_points(column):
     assert column(["1:0", "½ : ½", "0:1"], "score") == [1, 0.5, 0]
     with pytest.raises(InputError, match=r'got "2-1".* pass points='):
         column(["1-0", "2-1"], "score")
+
+
+def test_a_spreadsheets_date_pattern_is_shown_the_right_spelling(column):
+    with pytest.raises(ValueError, match='such as "%d/%m/%Y'):
+        column(["13/01/2024"], "time", date_format="dd/mm/yyyy")

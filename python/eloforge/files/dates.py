@@ -43,6 +43,8 @@ def parse_dates(cells: Cells) -> pl.Series:
 
 def parse_formatted(cells: Cells, date_format: str) -> pl.Series:
     """Text as dates or timestamps, by a strftime pattern."""
+    if "%" not in date_format:
+        raise ValueError(f'date_format= is {date_format!r}, expected a pattern such as "%d/%m/%Y"')
     kind = pl.Datetime("us") if re.search("%-?[HIklRTXcs+]", date_format) else pl.Date()
     try:
         dates = cells.tidy.str.strptime(kind, date_format, strict=False)
