@@ -165,7 +165,7 @@ def test_a_formula_after_a_semicolon_stays_text(eloforge):
 
 def test_mistakes_get_advice_that_fits(eloforge):
     eloforge("rate CLUB --save club.elo")
-    assert "--time: got '01/03/2024'" in eloforge.refusal(
+    assert '--time: got "01/03/2024"' in eloforge.refusal(
         "predict club.elo Bea Cy --time 01/03/2024"
     )
     assert "advantage" not in eloforge.refusal("rate club.csv --a home --b black --score result")

@@ -15,6 +15,7 @@ from eloforge.cli.arguments import given, plain
 from eloforge.cli.messages import flag
 from eloforge.cli.parser import UsageError
 from eloforge.data.results import finite
+from eloforge.data.source import quote
 from eloforge.data.times import Calendar
 from eloforge.files import Layout, Roles
 from eloforge.files.options import SIDES
@@ -74,7 +75,7 @@ def times(args: Namespace, calendar: Calendar | None, *names: str) -> dict[str, 
         if calendar is None or calendar.ticks_per_day == 1:
             return plain(text)
         if not text[:4].isdigit():
-            raise UsageError(f"{flag(name)}: got {text!r}, expected a date such as 2024-01-31")
+            raise UsageError(f"{flag(name)}: got {quote(text)}, expected a date such as 2024-01-31")
         with suppress(ValueError):
             return dt.date.fromisoformat(f"{text}-01-01" if len(text) == 4 else text)
         return text
