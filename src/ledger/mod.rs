@@ -101,6 +101,10 @@ impl Ledger {
         self.rosters[0].keys.ids()
     }
 
+    pub fn labels(&self) -> &Ids {
+        self.labels.ids()
+    }
+
     /// A record for each of `entities`.
     pub fn records(&self) -> &[Record] {
         &self.rosters[0].records[..self.entities().len()]

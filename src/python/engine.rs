@@ -344,6 +344,11 @@ impl Engine {
         })
     }
 
+    /// The values of contexts, seasons and periods so far.
+    fn _labels(&self, py: Python) -> PyResult<Arrow> {
+        self.read(py, |live| ids_to_arrow(live.state.ledger.labels()))
+    }
+
     /// The last rated time, or NaN, and its `ticks_per_day`.
     fn _now(&self, py: Python) -> PyResult<(f64, f64)> {
         self.read(py, |live| Ok(live.state.ledger.now()))

@@ -1,5 +1,7 @@
 """A model that cannot work is refused by name, and no part of one that can is ignored."""
 
+import datetime as dt
+
 import numpy as np
 import pytest
 
@@ -139,3 +141,32 @@ def test_a_misspelt_label_warns(model):
 @pytest.mark.parametrize("model", [*naming("Clay"), *naming("Carpet"), *naming("Court 2")])
 def test_a_label_that_is_present_or_merely_absent_does_not(model):
     model.replay(SURFACES)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"terms": [ef.Term(("ours", "theirs"), weight=100)]},
+        {"terms": [ef.Slope(ef.Equals("theirs", 0))]},
+        {"regressors": [ef.Regressor("ours")]},
+        {"skills": [ef.Skill("lucky", context="ours")]},
+    ],
+)
+def test_a_forecast_may_not_read_its_own_result(part):
+    games = {"a": ["A", "B"], "b": ["B", "A"], "ours": [2, 0], "theirs": [0, 1]}
+    matches = ef.Matches(games, a="a", b="b", points=("ours", "theirs"))
+    with pytest.raises(ef.InputError, match="holds the result"):
+        ef.Elo(**part).replay(matches)
+
+
+def test_times_with_and_without_a_zone_are_not_mixed():
+    noon = dt.datetime(2024, 1, 1, 12)
+    with pytest.raises(ef.InputError, match="some of its times have a zone"):
+        ef.Matches(winner=[1, 2], loser=[2, 1], time=[noon, noon.replace(tzinfo=dt.UTC)])
+
+
+def test_a_misspelt_context_is_pointed_out():
+    matches = ef.Matches({"w": ["A"], "l": ["B"], "on": ["Clay"]}, winner="w", loser="l")
+    ratings = ef.Elo(skills=[ef.Skill("court", context="on")]).replay(matches).ratings
+    with pytest.warns(UserWarning, match="no rated match has the on 'clay'.*Clay"):
+        ratings.table(context={"on": "clay"})

@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 import eloforge as ef
@@ -126,3 +127,21 @@ def test_rows_between_ditto_marks_get_a_warning(write):
     with pytest.warns(UserWarning, match="line 3: a quote makes the lines below part of one cell"):
         read(write('winner,loser,hall\nA,B,Town\nB,C,"\nC,A,"\nA,B,School\n'), **SIDES)
     assert len(read(write('winner,loser,note\nA,B,"late\nlong, close"\n'), **SIDES)) == 1
+
+
+def test_neutral_ground_gives_the_column_home(tmp_path):
+    path = tmp_path / "games.csv"
+    path.write_text("a,b,home,away,neutral\nA,B,3,1,FALSE\nB,A,2,0,TRUE\n")
+    matches = ef.read(path, a="a", b="b", points=("home", "away"), neutral="neutral")
+    model = ef.Elo(k_factor=0, terms=[ef.Term("home", weight=400)])
+    assert model.replay(matches).forecast == pytest.approx([10 / 11, 0.5])
+
+
+def test_forecasts_do_not_replace_their_matches_from_another_folder(tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    monkeypatch.chdir(tmp_path)
+    pl.DataFrame({"w": ["A"], "l": ["B"]}).write_parquet("data/games.parquet")
+    matches = ef.read("data/games.parquet", winner="w", loser="l")
+    monkeypatch.chdir("data")
+    with pytest.raises(ef.InputError, match="would replace"):
+        ef.Elo().replay(matches, forecasts_to="games.parquet")

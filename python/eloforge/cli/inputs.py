@@ -14,14 +14,13 @@ import eloforge as ef
 from eloforge.cli.arguments import given, plain
 from eloforge.cli.messages import flag
 from eloforge.cli.parser import UsageError
-from eloforge.data.results import finite
 from eloforge.data.source import quote
 from eloforge.data.times import Calendar
 from eloforge.files import Layout, Roles
 from eloforge.files.options import SIDES
-from eloforge.files.source import FileSource
+from eloforge.files.reader import add_column
 
-_READ_OPTIONS = *Roles.__annotations__, *(field.name for field in fields(Layout))
+_READ_OPTIONS = "neutral", *Roles.__annotations__, *(field.name for field in fields(Layout))
 
 
 def results(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
@@ -34,7 +33,7 @@ def results(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
         raise UsageError("name the sides' columns with --a and --b, or with --winner and --loser")
     if args.a and not (args.score or args.points):
         raise UsageError("name the results' columns with --score, or with --points")
-    matches = with_values(read(args, columns), args)
+    matches = read(args, columns)
     if np.isnan(matches._score).all():
         raise ef.InputError(f"no match in {', '.join(args.files)} has a result")
     return matches
@@ -49,18 +48,12 @@ def read(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
         options["labels"] = dict(args.labels)
     added = dict(args.values or ()).keys() | ({"home"} if args.neutral else set())
     wanted = [name for name in columns if name not in added]
-    return ef.read(args.files, columns=wanted + [args.neutral] * bool(args.neutral), **options)
+    return with_values(ef.read(args.files, columns=wanted, **options), args)
 
 
 def with_values(matches: ef.Matches, args: Namespace) -> ef.Matches:
-    """Adds the columns of --values and --neutral. The sides are read, so "home" is free to use."""
-    source = matches.data
-    assert isinstance(source, FileSource)
-    columns = {name: pl.repeat(each, len(matches), eager=True) for name, each in args.values or ()}
-    if args.neutral:
-        columns["home"] = pl.Series(finite(matches._column("neutral", args.neutral)) == 0)
-    for name, values in columns.items():
-        source.add(values.to_frame(source.resolve(name) if name in source else name))
+    for name, value in args.values or ():
+        add_column(matches, name, pl.repeat(value, len(matches), eager=True))
     return matches
 
 

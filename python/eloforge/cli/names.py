@@ -1,7 +1,6 @@
 """What people call the entities: ids are shown by name, and names are looked up as ids."""
 
 import unicodedata
-import warnings
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -11,7 +10,6 @@ import polars as pl
 import pyarrow as pa
 
 import eloforge as ef
-from eloforge.data.column import label_name
 from eloforge.errors import some, suggest
 from eloforge.ratings.ratings import Ratings
 
@@ -89,19 +87,6 @@ class Directory:
             for spelling in {key(name), key(str(entity))}:
                 index[spelling].append(entity)
         return index
-
-
-def warn_of_new_contexts(ratings: Ratings, values: Mapping[str, Iterable[Any]]) -> None:
-    """A misspelt surface would pass for a new one, on which nobody has any skill."""
-    needs = ratings.model._program.needs
-    if not (columns := [name for name in needs.labels if name in values and name != needs.season]):
-        return
-    known = pa.array(ratings._save()["labels"]).to_pylist()
-    for column in columns:
-        new = sorted({label_name(each) or "" for each in values[column]} - {"", *known})
-        for name in new[:STRANGERS_NAMED]:
-            message = f"no rated match has the {column} {name!r}. {suggest(name, known)}"
-            warnings.warn(message, stacklevel=1)
 
 
 def _folded(name: str) -> str:

@@ -26,7 +26,9 @@ class Known(NamedTuple):
     def in_row(self, values: Mapping[str, Any]) -> float:
         if self.equals is not None:
             return float(label_name(values[self.column]) == self.equals)
-        return float(values[self.column] - (0 if self.less is None else values[self.less]))
+        # NumPy's own scalars would wrap around, or round, in a subtraction. Text fails at `+ 0`.
+        less = 0.0 if self.less is None else float(values[self.less] + 0)
+        return float(values[self.column] + 0) - less
 
 
 class Observed(NamedTuple):

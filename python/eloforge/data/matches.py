@@ -159,9 +159,11 @@ class Matches:
         return column
 
     def _read_results(self, score: Any, points: Any, labels: Mapping[Any, Any] | None) -> None:
-        self._points = None
+        self._points, given = None, () if points is None else results.pair_of(points)
+        named = (each for each in (score, *given) if isinstance(each, str))
+        self._result_columns = {self._data.resolve(name) for name in named if name in self._data}
         if points is not None:
-            pair = zip(("points of a", "points of b"), results.pair_of(points), strict=True)
+            pair = zip(("points of a", "points of b"), given, strict=True)
             self._points = results.points_of([self._role(*each) for each in pair])
         if labels is not None:
             column = Column.of_labels(self._data, "score", score).check_length(self._rows)

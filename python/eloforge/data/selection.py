@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from eloforge.data.arrow import as_numpy
 from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Points, Window
 from eloforge.data.column import label_names
 from eloforge.data.matches import Matches
+from eloforge.data.source import quote
 from eloforge.errors import DivergedError, InputError
 
 
@@ -145,6 +147,13 @@ class _Picker:
             self.refuse(score * (score - 0.5) * (score - 1) != 0, name, score, "1, 0.5 or 0")
         if needs.timed and matches._time is None and self.has_results():
             raise InputError(f"{needs.timed} needs matches with time=")
+        known = (each[:2] for each in needs.numbers if isinstance(each, Known))
+        for column in filter(None, chain(*known, needs.labels)):
+            if column in matches.data and matches.data.resolve(column) in matches._result_columns:
+                raise InputError(
+                    f"column {quote(column)} holds the result, so a forecast may not read it. To "
+                    "learn from it, use a margin. For earlier matches' values, use Previous."
+                )
         if needs.unsigned and matches._winner_first:
             raise InputError(
                 f"{needs.unsigned} would learn that side a always wins, as it does with winner= "

@@ -6,7 +6,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
-from itertools import compress
+from itertools import compress, repeat
 from numbers import Number
 from typing import Any
 
@@ -187,6 +187,11 @@ def _converted(values: Any) -> pa.Array | pa.ChunkedArray:
         present = compress(values, as_numpy(array.is_valid()))
         if len(set(map(_family, set(map(type, present))))) > 1:
             raise pa.ArrowInvalid("it mixes kinds of time")
+    if pa.types.is_timestamp(array.type):
+        present = compress(values, as_numpy(array.is_valid()))
+        zones = map(getattr, present, repeat("tzinfo"), repeat(None))
+        if len(set(map(bool, zones))) > 1:
+            raise pa.ArrowInvalid("some of its times have a zone, and some have none")
     return array
 
 

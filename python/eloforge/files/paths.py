@@ -9,7 +9,7 @@ import lzma
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -58,6 +58,8 @@ class File:
     held: bytes | Path
     stamp: tuple[int, ...] = ()
     compression: str | None = None
+    # What a relative name was relative to.
+    folder: Path = field(default_factory=Path.cwd)
 
     @classmethod
     def at(cls, path: Path) -> Self:

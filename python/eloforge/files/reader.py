@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack, cast
 
 from eloforge import limits
 from eloforge.errors import suggest
@@ -18,6 +18,7 @@ def read(
     paths: Paths,
     *,
     columns: Sequence[str] = (),
+    neutral: str | None = None,
     day_first: bool | None = None,
     date_format: str | None = None,
     decimal: Literal[".", ","] | None = None,
@@ -34,6 +35,8 @@ def read(
         paths: A path, a glob or a folder, or several of them.
         columns: Other columns to read now. The rest are read on first use, which for a large
             file is an error if it has changed since.
+        neutral: A column that is true on neutral ground. It gives the column `home`, which the
+            presets read: 0 there, and otherwise 1.
         day_first: Whether 01/02/2024 is in February, where no other date in its column tells.
         date_format: A strftime pattern for the `time` column, such as "%y%m%d".
         decimal: The decimal mark, where no other number in the column tells what 1,234 is.
@@ -44,6 +47,7 @@ def read(
             order, period and newest_first.
     """
     from eloforge.data.matches import Matches
+    from eloforge.data.results import finite
 
     layout = Layout(
         day_first=day_first,
@@ -53,7 +57,21 @@ def read(
         encoding=encoding,
         sheet=sheet,
     )
-    return Matches(read_source(paths, roles, columns=columns, layout=layout), **roles)
+    wanted = columns_of({"columns": columns, "neutral": neutral}, "columns", "neutral")
+    matches = Matches(read_source(paths, roles, columns=wanted, layout=layout), **roles)
+    if neutral is not None:
+        add_column(matches, "home", finite(matches._column("neutral", neutral)) == 0)
+    return matches
+
+
+def add_column(matches: "Matches", name: str, values: Any) -> None:
+    """For matches from files. Their roles have been read, so a side may be called "home" too."""
+    import polars as pl
+
+    source = cast("FileSource", matches.data)
+    name = source.resolve(name) if name in source else name
+    source.add(pl.DataFrame({name: values}))
+    matches._result_columns.discard(name)
 
 
 def read_source(

@@ -130,10 +130,7 @@ def _number(
     request: Known | Observed | Points, values: Mapping[str, Any], points: Any, played: bool
 ) -> float:
     if isinstance(request, Known):
-        if request.less is None:
-            return request.in_row(values)
-        # NumPy's own scalars would wrap around, or round, in a subtraction. Text fails at `+ 0`.
-        return float(values[request.column] + 0) - float(values[request.less] + 0)
+        return request.in_row(values)
     if not played:
         return 0.0
     if isinstance(request, Observed):

@@ -1,7 +1,8 @@
 """Ratings at one moment: look them up, forecast from them, and keep them up to date."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from eloforge.ratings.run import Run
 
 Found = TypeVar("Found")
+
+MOST_WARNINGS = 5
 
 
 class Types(NamedTuple):
@@ -258,7 +261,15 @@ class Ratings(_core.Engine, Shown):
         for name in given:
             if name not in (known := {skill.context for skill in program.skills} - {None}):
                 raise ValueError(f"no skill has the context {name!r}. {suggest(name, known)}")
+            self._warn_of_new(name, [label_name(given[name])])
         return [label_name(given.get(name)) for name in program.needs.labels]
+
+    def _warn_of_new(self, column: str, labels: Sequence[str | None]) -> None:
+        """A misspelt surface would pass for a new one, on which nobody has any skill."""
+        known = self._labels().to_pylist()
+        for label in sorted({*filter(None, labels)} - {*known})[:MOST_WARNINGS]:
+            message = f"no rated match has the {column} {label!r}. {suggest(label, known)}"
+            warnings.warn(message, stacklevel=1)
 
     def _everyone(
         self, context: Mapping[str, Any] | None

@@ -13,9 +13,10 @@ import eloforge as ef
 from eloforge.cli import inputs, output
 from eloforge.cli.arguments import given
 from eloforge.cli.messages import flag
-from eloforge.cli.names import STRANGERS_NAMED, Directory, by_name, renamed, warn_of_new_contexts
+from eloforge.cli.names import STRANGERS_NAMED, Directory, by_name, renamed
 from eloforge.cli.parser import UsageError
 from eloforge.data.batch import Known
+from eloforge.data.selection import label_names_of
 from eloforge.errors import suggest
 
 _FOR_FILES = "a", "b", "score", "points", "labels", "neutral"
@@ -80,7 +81,7 @@ def _fixtures(
 ) -> tuple[pa.Table, list[str]]:
     if not (args.a and args.b):
         raise UsageError("name the fixtures' columns with --a and --b")
-    as_written = inputs.with_values(inputs.read(args), args)
+    as_written = inputs.read(args)
     ids, names = _ids(as_written, directory)
     kind = pl.Series(ids.values()).dtype
     a, b = (renamed(as_written.table()[side], ids, kind) for side in "ab")
@@ -121,9 +122,10 @@ def _forecasts(
             warnings.warn(message, stacklevel=1)
     shown = {entity: names[entity] for entity in fixtures.entities.to_pylist()}
     table = ratings.forecasts(fixtures).table().filter(np.asarray(kept))
-    labels = [name for name in ratings.model._program.needs.labels if name in fixtures.data]
-    contexts = {name: fixtures.data[name].unique().to_pylist() for name in labels}
-    warn_of_new_contexts(ratings, contexts)
+    needs = ratings.model._program.needs
+    for column in needs.labels:
+        if column in fixtures.data and column != needs.season:
+            ratings._warn_of_new(column, label_names_of(fixtures, column))
     return by_name(table.drop_columns("score"), shown)
 
 

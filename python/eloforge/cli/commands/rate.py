@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from eloforge.cli import inputs, models, output
 from eloforge.cli.arguments import given
-from eloforge.cli.names import by_name, display_names, warn_of_new_contexts
+from eloforge.cli.names import by_name, display_names
 
 
 def run(args: Namespace) -> None:
@@ -14,7 +14,6 @@ def run(args: Namespace) -> None:
     names = display_names(args, replay.matches, ratings)
     options = given(args, "scale", "initial", "min_matches") | times
     table = ratings.table(context=dict(args.context or ()), **options)
-    warn_of_new_contexts(ratings, {name: [value] for name, value in args.context or ()})
     if ratings.time is None:
         table = table.drop_columns("last_played")
     per_point = (args.scale or ratings.model._program.scale) / ratings.model._program.scale
