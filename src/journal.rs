@@ -42,8 +42,9 @@ impl<T: Copy> Table<T> {
             return Ok(());
         }
         memory::reserve(&mut self.log, indices.len())?;
-        let items = indices.clone().zip(&self.items[indices]);
-        self.log.extend(items.map(|(index, &item)| (version, index, item)));
+        for index in indices {
+            self.log.push((version, index, self.items[index]));
+        }
         Ok(())
     }
 }

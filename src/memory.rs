@@ -63,10 +63,21 @@ pub fn prefetch_all<T>(items: &[T], indices: std::ops::Range<usize>) {
     indices.step_by(64 / size_of::<T>()).for_each(|index| prefetch(items, index));
 }
 
+/// [`prefetch`] for an item that may take several cache lines.
+#[inline(always)]
+pub fn prefetch_whole<T>(items: &[T], index: usize) {
+    let first = items.as_ptr().wrapping_add(index).cast::<u8>();
+    (0..size_of::<T>()).step_by(64).for_each(|byte| prefetch_at(first.wrapping_add(byte)));
+}
+
 /// A hint that an item will soon be read. It does nothing for an index out of range.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T], index: usize) {
-    let address = items.as_ptr().wrapping_add(index);
+    prefetch_at(items.as_ptr().wrapping_add(index));
+}
+
+#[inline(always)]
+fn prefetch_at<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 CPU has this instruction, and it faults on no address.
     unsafe {

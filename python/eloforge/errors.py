@@ -11,7 +11,7 @@ class InputError(ValueError):
 
 
 class DivergedError(ArithmeticError):
-    """A gap, rating or weight passed 250 scales: 100,000 points at `scale=400`."""
+    """A row's gap, ratings and weights passed 250 scales, as the root of their sum of squares."""
 
 
 def suggest(name: object, known: Iterable[object]) -> str:

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::journal::{Table, Version};
 use crate::math::Real;
+use crate::memory;
 use crate::model::Belief;
 
 /// `mean` and `variance` are always up to date, an open period's steps included. So nothing happens
@@ -82,6 +83,19 @@ impl<R: Real> Cells<R> {
             table.remember(slot * width..(slot + 1) * width, version)?;
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    pub fn outgrow_cache(&self) -> bool {
+        size_of_val(&*self.mean) + size_of_val(&*self.variance) > memory::CACHE / 2
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, slot: usize) {
+        memory::prefetch_whole(&self.mean, slot);
+        if self.form == Form::Kalman {
+            memory::prefetch_whole(&self.variance, slot);
+        }
     }
 
     /// A slot as it was last written, or as its period began if it is `seated` in one.

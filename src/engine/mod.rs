@@ -13,6 +13,7 @@ mod play;
 mod rate;
 mod recorder;
 mod state;
+mod sums;
 mod sweep;
 
 pub use self::live::{Live, Snapshot};

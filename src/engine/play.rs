@@ -217,7 +217,11 @@ fn rate_rows<R: Real, C: Track, K: Recorder<R>>(
     recorder: &mut K,
 ) -> Played<R> {
     let mut sound = R::Mask::everywhere();
+    let far = !C::Cast::PLAIN && skills.iter().any(|state| state.cells.outgrow_cache());
     for row in rows {
+        if far {
+            fetch_ahead(model, skills, (pass, track), row);
+        }
         let this = Match::new(model, p, pass, track.cast(row), row);
         let within_bound = this.rate(skills, shared, recorder);
         if !within_bound.all() {
@@ -229,4 +233,23 @@ fn rate_rows<R: Real, C: Track, K: Recorder<R>>(
         }
     }
     Ok(sound)
+}
+
+/// Asks for the ratings of a row that is soon to be played.
+#[inline(always)]
+fn fetch_ahead<R: Real, C: Track>(
+    model: &Model,
+    skills: &[SkillState<R>],
+    (pass, track): (Pass, C),
+    row: usize,
+) {
+    // A row of one lane is over sooner.
+    let soon = (row + if R::LANES == 1 { 8 } else { 2 }).min(pass.tape.rows.len() - 1);
+    for (skill, state) in model.skills.iter().zip(skills) {
+        track.cast(soon).each(
+            skill.roster,
+            #[inline(always)]
+            |_, member| state.cells.prefetch(member.slot as usize),
+        );
+    }
 }

@@ -4,11 +4,12 @@ use super::cells::{Cells, Form, Step};
 use super::k_table::KTable;
 use super::play::Pass;
 use super::recorder::Recorder;
+use super::sums::{Both, Size, Sum};
 use crate::ledger::{Appearance, Cast, Row};
 use crate::matches::Batch;
-use crate::math::{Mask, Real};
+use crate::math::Real;
 use crate::model::outcome::{Evidence, Forecast, Outcome};
-use crate::model::{BOUND, Belief, Model, Params, Skill, Source, Term};
+use crate::model::{Belief, Model, Params, Skill, Source, Term};
 
 #[derive(Clone)]
 pub struct SkillState<R> {
@@ -24,56 +25,6 @@ pub struct Shared<R> {
     pub k: Vec<KTable<R>>,
     /// One slot: the running mean of the ratings in play.
     pub pool: Cells<R>,
-}
-
-/// The gap or the pace, as it is summed.
-#[derive(Clone, Copy)]
-pub struct Sum<R> {
-    pub mean: R,
-    pub variance: R,
-    /// How far a unit of gradient would move it through parts with a fixed K, where those are damped.
-    reach: R,
-}
-
-impl<R: Real> Sum<R> {
-    #[inline(always)]
-    fn empty() -> Self {
-        Self { mean: R::empty_sum(), variance: R::zero(), reach: R::zero() }
-    }
-
-    #[inline(always)]
-    fn plus(self, other: Self) -> Self {
-        Self {
-            mean: self.mean + other.mean,
-            variance: self.variance + other.variance,
-            reach: self.reach + other.reach,
-        }
-    }
-}
-
-/// A model's two sums, or something about each of them.
-#[derive(Clone, Copy)]
-struct Both<T> {
-    gap: T,
-    pace: T,
-}
-
-impl<T: Copy> Both<T> {
-    #[inline(always)]
-    fn get(&self, pace: bool) -> T {
-        if pace { self.pace } else { self.gap }
-    }
-}
-
-impl<R: Real> Both<Sum<R>> {
-    #[inline(always)]
-    fn add(&mut self, pace: bool, part: Sum<R>) {
-        if pace {
-            self.pace = self.pace.plus(part);
-        } else {
-            self.gap = self.gap.plus(part);
-        }
-    }
 }
 
 /// Everything that one row reads but does not change.
@@ -132,14 +83,18 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
             slope += self.term(term);
         }
         let (gap, pace) = (slope * sums.gap.mean, sums.pace.mean);
-        let mut sound = within_bound(gap) & within_bound(pace);
+        let mut size = Size(gap * gap);
+        if self.outcome.has_pace() {
+            size.add(pace);
+        }
         let expected = self.outcome.expect(p, gap, pace);
 
         let score = self.row.score;
         if recorder.wants(self.index, score) {
             let forecast = if rules.adjusts_forecast() {
                 let Both { gap, pace } = self.adjusted(&sums, slope);
-                sound = sound & within_bound(gap) & within_bound(pace);
+                size.add(gap);
+                size.add(pace);
                 self.outcome.expect(p, gap, pace)
             } else {
                 expected
@@ -150,14 +105,14 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
 
         if self.row.teaches() {
             let evidence = self.evidence(&expected, gap);
-            sound = sound & self.teach_skills(skills, &evidence, &sums, recorder);
-            sound = sound & self.teach_regressors(&mut shared.weights, &shared.k, &evidence, &sums);
+            self.teach_skills(skills, &evidence, &sums, &mut size, recorder);
+            self.teach_regressors(shared, &evidence, &sums, &mut size);
             self.teach_pool(&mut shared.pool, level);
         }
         for (slot, regressor) in rules.regressors.iter().enumerate() {
             recorder.weight(self.on_tape, regressor, &shared.weights.mean[slot]);
         }
-        sound
+        size.within_bound()
     }
 
     /// Brings every skill in play up to date and adds it. Returns the sides' mean overall rating.
@@ -297,7 +252,7 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
 
     #[inline(always)]
     fn evidence(&self, expected: &Forecast<R>, gap: R) -> Both<Evidence<R>> {
-        let number = |column: usize| self.batch.numbers[column][self.index];
+        let number = |column: usize| self.batch.number(column, self.index);
         let [mut about_gap, about_pace] = self.outcome.evidence(expected, self.score, number);
         for margin in &self.rules.margins {
             let by = number(margin.column);
@@ -314,12 +269,12 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
         skills: &mut [SkillState<R>],
         evidence: &Both<Evidence<R>>,
         sums: &Both<Sum<R>>,
+        size: &mut Size<R>,
         recorder: &mut impl Recorder<R>,
-    ) -> R::Mask {
-        let mut sound = R::Mask::everywhere();
+    ) {
         for (index, (skill, state)) in self.rules.skills.iter().zip(skills).enumerate() {
             let Evidence { gradient, curvature } = evidence.get(self.on_pace(skill.pace));
-            let damping = damping(curvature, sums.get(self.on_pace(skill.pace)));
+            let damping = sums.get(self.on_pace(skill.pace)).damping(curvature);
             self.each_member(
                 skill,
                 #[inline(always)]
@@ -338,23 +293,21 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
                     let step = Step { gain, push, damping, information: curvature * (x * x) };
                     let learnt =
                         state.cells.learn(form, member.slot as usize, step, self.row.in_period);
-                    sound = sound & within_bound(learnt.mean);
+                    size.add(learnt.mean);
                     recorder.after(seat, skill, learnt);
                 },
             );
         }
-        sound
     }
 
     #[inline(always)]
     fn teach_regressors(
         &self,
-        weights: &mut Cells<R>,
-        k: &[KTable<R>],
+        Shared { weights, k, .. }: &mut Shared<R>,
         evidence: &Both<Evidence<R>>,
         sums: &Both<Sum<R>>,
-    ) -> R::Mask {
-        let mut sound = R::Mask::everywhere();
+        size: &mut Size<R>,
+    ) {
         for (slot, regressor) in self.rules.regressors.iter().enumerate() {
             let form = form_of(self.outcome, None);
             let weight = self.start_of_step(weights, form, slot);
@@ -364,11 +317,10 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
                 push = push - penalty.pull(self.p, weight) * self.weight;
             }
             let gain = k[slot].get(self.row.rated, || Some(&regressor.k_factor), self.p);
-            let damping = damping(curvature, sums.get(self.on_pace(regressor.pace)));
+            let damping = sums.get(self.on_pace(regressor.pace)).damping(curvature);
             let step = Step { gain, push, damping, information: R::zero() };
-            sound = sound & within_bound(weights.learn(form, slot, step, self.row.in_period).mean);
+            size.add(weights.learn(form, slot, step, self.row.in_period).mean);
         }
-        sound
     }
 
     /// Moves the pool a share of the way to `level`. Written as a damped step, so that the rows of
@@ -413,7 +365,7 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
     #[inline(always)]
     pub fn value(&self, source: Source) -> f64 {
         match source {
-            Source::Column(column) => self.batch.numbers[column][self.index],
+            Source::Column(column) => self.batch.number(column, self.index),
             Source::Feature(feature) => self.cast.feature(feature),
         }
     }
@@ -432,15 +384,4 @@ pub fn form_of(outcome: Outcome, skill: Option<&Skill>) -> Form {
         _ if outcome.damps() => Form::Damped,
         _ => Form::Gradient,
     }
-}
-
-#[inline(always)]
-fn damping<R: Real>(curvature: R, sum: Sum<R>) -> R {
-    curvature * (sum.variance + sum.reach)
-}
-
-/// False for a NaN too.
-#[inline(always)]
-fn within_bound<R: Real>(value: R) -> R::Mask {
-    value.abs().lt(R::splat(BOUND))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::rate::Sum;
+use super::sums::Sum;
 use crate::matches::Batch;
 use crate::math::Real;
 use crate::metrics::{Sums, Window};

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::memory;
+
 /// One slot's part in one row. A match is a list of these signed terms, so teams, contexts and
 /// what carries between contexts are one mechanism.
 #[derive(Clone, Copy)]
@@ -159,7 +161,8 @@ impl Lineup {
     #[inline(always)]
     pub fn of_row(&self, row: usize) -> (usize, &[Appearance]) {
         let end = self.bounds[row + 1];
-        crate::memory::prefetch(&self.appearances, end + 32);
+        memory::prefetch(&self.appearances, end + 32);
+        memory::prefetch(&self.bounds, row + 64);
         (self.bounds[row], &self.appearances[self.bounds[row]..end])
     }
 }
@@ -179,6 +182,7 @@ impl Cast for (&Lineups, usize) {
 
     #[inline(always)]
     fn row(&self) -> Row {
+        memory::prefetch(&self.0.rows, self.1 + 32);
         self.0.rows[self.1]
     }
 

@@ -1,6 +1,7 @@
 //! Checked columns for a stretch of matches.
 
 use super::{Id, SideView};
+use crate::memory;
 
 /// The first `rows` rows of some columns, in playing order.
 #[derive(Clone, Copy)]
@@ -77,6 +78,13 @@ impl<'a> Batch<'a> {
         let score = self.score.map_or(f64::NAN, |score| score[row]);
         let weight = self.weight.map_or(1.0, |weight| weight[row]);
         (score, if score.is_nan() { 0.0 } else { weight })
+    }
+
+    #[inline(always)]
+    pub fn number(&self, column: usize, row: usize) -> f64 {
+        // The CPU reads ahead by itself in only so many columns.
+        memory::prefetch(self.numbers[column], row + 16);
+        self.numbers[column][row]
     }
 
     /// How many entities appear, counting repeats, in the rows before `row`.

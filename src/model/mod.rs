@@ -21,7 +21,8 @@ pub use self::params::{Param, Params, Sets};
 pub use self::regressor::{Regressor, Source, Term};
 pub use self::skill::{Belief, Newcomers, Season, Skill};
 
-/// A model has diverged when a gap, rating or weight passes 250 powers of ten in the odds.
+/// A model has diverged when a row's gap, ratings and weights, as the root of their sum of squares,
+/// pass 250 powers of ten in the odds.
 pub const BOUND: f64 = 250.0 * std::f64::consts::LN_10;
 
 #[derive(Clone, Deserialize)]

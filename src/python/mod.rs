@@ -25,7 +25,7 @@ mod _core {
     #[pymodule_export]
     use super::order_free::{bootstrap, bradley_terry, repeated_rows, tally};
     #[pymodule_export]
-    use super::sides::{Encoder, Sides, copy_with_span};
+    use super::sides::{Encoder, Sides, copy_with_span, played_before};
     #[pymodule_export]
     use super::sweep::{Tapes, Wave};
     #[pymodule_export]

@@ -130,3 +130,16 @@ pub fn copy_with_span<'py>(
     let (copy, span) = detached(py, None, None, |crew| matches::copy_with_span(values, crew))?;
     Ok((copy.into_pyarray(py), span.low, span.high, span.has_nan))
 }
+
+/// For each seat, its entity's rated seats before its horizon.
+#[pyfunction]
+pub fn played_before<'py>(
+    py: Python<'py>,
+    entities: PyReadonlyArray1<u32>,
+    rated: PyReadonlyArray1<bool>,
+    horizons: PyReadonlyArray1<i64>,
+) -> PyResult<Vector<'py, i64>> {
+    let (entities, rated, horizons) =
+        (entities.as_slice()?, rated.as_slice()?, horizons.as_slice()?);
+    Ok(py.detach(|| matches::played_before(entities, rated, horizons))?.into_pyarray(py))
+}

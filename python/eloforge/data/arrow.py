@@ -14,6 +14,8 @@ from eloforge.arrays import Bools, read_only
 
 _NAMES = "bool", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"
 _DTYPES = {pa.from_numpy_dtype(dtype): dtype for dtype in map(np.dtype, _NAMES)}
+# Beyond this, one more copy costs less than a visit to each from Python.
+MANY_CHUNKS = 256
 
 
 def is_number(kind: pa.DataType) -> bool:
@@ -27,6 +29,8 @@ def as_numpy(
 ) -> NDArray[Any]:
     """Numbers or booleans, with `null` for each null. The result is read-only if it shares the
     column's memory, and otherwise the caller's to keep."""
+    if getattr(values, "num_chunks", 0) > MANY_CHUNKS:
+        values = values.combine_chunks()
     chunks = [chunk for chunk in getattr(values, "chunks", [values]) if len(chunk)]
     own = _DTYPES[values.type]
     wanted = own if dtype is None else np.dtype(dtype)

@@ -242,6 +242,11 @@ class Matches:
         several = isinstance(order, list | tuple) and order and hasattr(order[0], "__len__")
         return list(order) if several else [order]
 
+    def _teaches(self) -> Bools:
+        """Which rows are rated: those with a result and some weight."""
+        played = ~np.isnan(self._score)
+        return played if self._weight is None else played & (self._weight > 0)
+
     def _in_playing_order(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         return values if self._input_rows is None else values.take(self._input_rows, axis=0)
 

@@ -59,12 +59,9 @@ def label_names_of(matches: Matches, column: str) -> list[str]:
 def _tied_with_last_rated(matches: Matches) -> Bools | None:
     if matches._ties is None:
         return None
-    teaches = ~np.isnan(matches._score)
-    if matches._weight is not None:
-        teaches &= matches._weight > 0
     turns = np.cumsum(~matches._ties)
     tied = np.zeros(len(matches), np.bool_)
-    tied[1:] = np.maximum.accumulate(turns * teaches)[:-1] == turns[1:]
+    tied[1:] = np.maximum.accumulate(turns * matches._teaches())[:-1] == turns[1:]
     return tied
 
 
@@ -105,7 +102,7 @@ def explained(matches: Matches) -> Iterator[None]:
     except _core.Diverged as error:
         row, parameter = error.args
         raise DivergedError(
-            f"{matches.data.locate(row)}: the model diverged, as a gap, rating or weight passed "
+            f"{matches.data.locate(row)}: the model diverged, as its gap, ratings and weights passed "
             f"250 times the scale. Lower {parameter}."
         ) from None
     except _core.Late as error:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from eloforge import _core
 from eloforge.data.arrow import as_arrow, as_numpy
@@ -130,6 +131,11 @@ def _with_ordered_enums(table: pa.Table) -> pa.Table:
     return table
 
 
+def _is_pandas(values: object) -> bool:
+    # Of the type, as polars takes long to find that an attribute is missing.
+    return hasattr(type(values), "iloc")
+
+
 def _is_frame(data: object, library: str) -> bool:
     return library in sys.modules and isinstance(data, sys.modules[library].DataFrame)
 
@@ -140,7 +146,7 @@ def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
         return values
     if isinstance(values, pa.Array):
         return pa.chunked_array([values])
-    if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc"):
+    if hasattr(values, "__arrow_c_stream__") and not _is_pandas(values):
         return pa.chunked_array(values)
     sequence = hasattr(values, "__len__") and not isinstance(values, str | bytes | Set | Mapping)
     if getattr(values, "ndim", 1) != 1 or not sequence:
@@ -154,18 +160,29 @@ def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
 
 def columns_of(matrix: Any) -> list[Any]:
     """The columns of something two-dimensional, each with its own type and its mask."""
-    if hasattr(matrix, "iloc"):
+    if _is_pandas(matrix):
         return [column for _, column in matrix.items()]
     return list(np.asanyarray(matrix).T)
 
 
 def coded_texts(values: Any) -> pa.ChunkedArray | None:
-    """Python strings as a dictionary array, several times sooner than Arrow converts them."""
-    if hasattr(values, "iloc") and getattr(values, "dtype", None) == np.dtype(object):
+    """Python's or NumPy's strings as a dictionary array, much sooner than Arrow converts them."""
+    if type(values) is np.ndarray and values.dtype.kind == "U" and values.ndim == 1:
+        return _coded_unicode(np.ascontiguousarray(values)) if values.nbytes else None
+    if _is_pandas(values) and getattr(values, "dtype", None) == np.dtype(object):
         values = np.asarray(values)
     objects = isinstance(values, np.ndarray) and values.dtype == object and values.ndim == 1
     coded = _core.coded_texts(values) if (objects or type(values) is list) and len(values) else None
     return None if coded is None else pa.chunked_array([coded])
+
+
+def _coded_unicode(values: NDArray[np.str_]) -> pa.ChunkedArray | None:
+    buffers = [None, pa.py_buffer(values.view(np.uint8))]
+    coded = pa.Array.from_buffers(pa.binary(values.itemsize), len(values), buffers)
+    coded = coded.dictionary_encode()
+    distinct = np.frombuffer(coded.dictionary.buffers()[1], values.dtype, len(coded.dictionary))
+    texts = _core.coded_texts(distinct.tolist())
+    return None if texts is None else pa.chunked_array([texts.take(coded.indices)])
 
 
 def _converted(values: Any) -> pa.Array | pa.ChunkedArray:

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from eloforge.arrays import Floats, Rows
+from eloforge import _core
+from eloforge.arrays import Bools, Floats, Rows
 from eloforge.data.matches import Matches
 from eloforge.model.program import Program
 from eloforge.ratings.one_match import plain_id
@@ -38,15 +39,21 @@ class Trace:
         self._entities[on_side_a], self._entities[~on_side_a] = a, b
 
     def side_ratings(self) -> dict[str, Floats]:
-        means = self._recorded
-        if self._sizes is not None and len(means):
-            starts = self._sizes.cumsum() - self._sizes
-            means = np.add.reduceat(means, starts) / self._sizes[:, None]
+        means = self._by_side(self._recorded)
         return {
             f"{name}_{moment}": self._matches._in_input_order(self._ratings(means[side::2, column]))
             for moment, column in (("before", BEFORE), ("after", AFTER))
             for side, name in enumerate(("rating_a", "rating_b"))
         }
+
+    def side_counts(self, horizons: Rows, earlier: Rows) -> list[Floats]:
+        """Each side's rated matches before each row's horizon, on top of its `earlier` ones."""
+        seats = np.arange(len(self._entities))
+        rows = self._rows(seats)
+        first_seats = 2 * horizons if self._sizes is None else rows.searchsorted(horizons)
+        played = _core.played_before(self._entities, self._is_rated(seats), first_seats[rows])
+        means = self._by_side(played + earlier[self._entities]).astype(np.float64)
+        return [self._matches._in_input_order(means[side::2]) for side in (0, 1)]
 
     def history(self, entity: Any) -> pa.Table:
         if entity is None:
@@ -55,12 +62,11 @@ class Trace:
         return self._table(self._rated(np.flatnonzero(self._entities == code)))
 
     def peaks(self, min_matches: int) -> pa.Table:
-        seats = self._rated(np.arange(len(self._entities)))
+        seats = np.arange(len(self._entities))
+        kept = self._is_rated(seats)
         if min_matches > 1:
-            by_entity = seats[np.argsort(self._entities[seats], kind="stable")]
-            sorted_entities = self._entities[by_entity]
-            earlier = np.arange(len(seats)) - sorted_entities.searchsorted(sorted_entities)
-            seats = np.sort(by_entity[earlier + 1 >= min_matches])
+            kept &= _core.played_before(self._entities, kept, seats) + 1 >= min_matches
+        seats = seats[kept]
         entities, after = self._entities[seats], self._recorded[seats, AFTER]
         highest = np.full(len(self._ids), -np.inf)
         np.maximum.at(highest, entities, after)
@@ -91,9 +97,17 @@ class Trace:
         return seats // 2 if self._sizes is None else self._team_rows[seats]
 
     def _rated(self, seats: Rows) -> Rows:
-        rows, weight = self._rows(seats), self._matches._weight
-        played = ~np.isnan(self._matches._score[rows])
-        return seats[played if weight is None else played & (weight[rows] > 0)]
+        return seats[self._is_rated(seats)]
+
+    def _is_rated(self, seats: Rows) -> Bools:
+        return self._matches._teaches()[self._rows(seats)]
+
+    def _by_side(self, by_seat: NDArray[Any]) -> NDArray[Any]:
+        """The mean over the members of side a, then of side b, in each row."""
+        if self._sizes is None or not len(by_seat):
+            return by_seat
+        sums = np.add.reduceat(by_seat, self._sizes.cumsum() - self._sizes)
+        return (sums.T / self._sizes).T
 
     def _ratings(self, natural: Floats) -> Floats:
         return self._program.initial + natural / self._per_point

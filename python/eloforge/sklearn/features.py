@@ -98,7 +98,8 @@ def pre_match_features(run: Run) -> dict[str, Floats]:
     """Both sides' ratings and counts of matches, their gap, and the forecast, in input order."""
     matches, ratings = run.matches, run._trace.side_ratings()
     a, b = ratings["rating_a_before"], ratings["rating_b_before"]
-    played = _matches_played(matches, run._before.ratings())
+    earlier = _played_before(matches.entities, run._before.ratings())
+    played = run._trace.side_counts(_horizon(matches), earlier)
     forecasts = forecast_columns(matches._in_input_order(run._recorded)).values()
     return dict(zip(feature_names(run.model), [a, b, a - b, *played, *forecasts], strict=True))
 
@@ -128,24 +129,6 @@ def _from_side_b(columns: dict[str, Floats]) -> dict[str, Floats]:
     twins |= {b: a for a, b in twins.items()}
     mirrored = {name: columns[twins.get(name, name)] for name in columns}
     return mirrored | {"rating_gap": -columns["rating_gap"], "forecast": 1 - columns["forecast"]}
-
-
-def _matches_played(matches: Matches, start: Ratings) -> list[Floats]:
-    """Each side's rated matches before each row; a team's is its members' mean."""
-    rows = len(matches)
-    rated = ~np.isnan(matches._score)
-    if matches._weight is not None:
-        rated &= matches._weight > 0
-    seats = [_seats(matches, side) for side in (0, 1)]
-    # Sorted by entity and then by row, the rated seats before a given one are a range.
-    keys = np.sort(np.concatenate([(entity * rows + row)[rated[row]] for entity, row in seats]))
-    starts = keys.searchsorted(np.arange(len(matches.entities)) * rows)
-    offsets, horizon = _played_before(matches.entities, start) - starts, _horizon(matches)
-    counts = []
-    for entity, row in seats:
-        each = keys.searchsorted(entity * rows + horizon[row]) + offsets[entity]
-        counts.append(matches._in_input_order(np.bincount(row, each) / np.bincount(row)))
-    return counts
 
 
 def _seats(matches: Matches, side: int) -> tuple[Rows, Rows]:
