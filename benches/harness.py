@@ -33,7 +33,10 @@ def best_times(*contenders: Callable[[], object], rounds: int = 5) -> list[float
         for index, contender in enumerate(contenders):
             started = time.perf_counter()
             contender()
-            best[index] = min(best[index], time.perf_counter() - started)
+            best[index] = min(best[index], seconds := time.perf_counter() - started)
+            if len(contenders) > 1 and seconds > 0.02:
+                # Threads of OpenBLAS and numba spin for a while, and would slow the next in turn.
+                time.sleep(0.2)
     return best
 
 

@@ -29,8 +29,6 @@ def from_strings(rows: int, entities: int, *, goal: float, rounds: int, riix: bo
     a, b, score = random_pairs(rows, entities)
     names = pl.Series([f"player {index}" for index in range(entities)])
     frame = pl.DataFrame({"a": names.gather(a), "b": names.gather(b), "score": score})
-    # riix counts its periods from a date. With one period, it still rates row by row.
-    frame = frame.with_columns(date=pl.date(2020, 1, 1))
     lists, winners = frame.to_dict(as_series=False), [WINNERS[each] for each in score]
     some = lists["a"][:3]
 
@@ -44,10 +42,14 @@ def from_strings(rows: int, entities: int, *, goal: float, rounds: int, riix: bo
         return [ratings[name] for name in some]
 
     def by_riix() -> np.ndarray:
-        dataset = MatchupDataset(frame, ["a", "b"], "score", datetime_col="date", verbose=False)
+        # Its own constructor numbers the names by a join, which loses the order of the rows.
+        known = pl.concat([frame["a"], frame["b"]]).unique()
+        codes = frame.select(pl.col("a", "b").cast(pl.Enum(known)).to_physical()).to_numpy()
+        one_period = np.zeros(rows, np.int32)
+        dataset = MatchupDataset.init_from_arrays(one_period, codes, score, known.to_list())
         model = RiixElo(dataset.competitors, initial_rating=INITIAL, k=K)
         model.fit_dataset(dataset)
-        return model.ratings[[dataset.competitor_to_idx[name] for name in some]]
+        return model.ratings[codes[: len(some), 0]]
 
     work = f"Replay, {rows:,} rows of strings in "
     for form, data in ("a data frame", frame), ("lists", lists):

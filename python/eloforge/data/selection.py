@@ -102,8 +102,8 @@ def explained(matches: Matches) -> Iterator[None]:
     except _core.Diverged as error:
         row, parameter = error.args
         raise DivergedError(
-            f"{matches.data.locate(row)}: the model diverged, as its gap, ratings and weights passed "
-            f"250 times the scale. Lower {parameter}."
+            f"{matches.data.locate(row)}: the model diverged, as its gap, ratings and weights "
+            f"passed 250 times the scale. Lower {parameter}."
         ) from None
     except _core.Late as error:
         row, time, now = error.args

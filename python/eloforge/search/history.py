@@ -70,7 +70,7 @@ class InMemory:
 
     def most_blocks(self, threads: int) -> int:
         # Another pass costs little here, so memory need not grow with the number of sets.
-        return 8 * threads
+        return 16 * threads
 
     def work(self, sets: int) -> int:
         return sets * self.window.stop
