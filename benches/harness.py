@@ -49,16 +49,18 @@ def race(
     per: int = 1,
     rounds: int = 5,
     tolerance: float | None = 1e-9,
+    numbers: Callable[[Any], object] = np.asarray,
 ) -> None:
     """Checks that all return the same numbers, then prints our speed-up over the fastest rival.
 
-    That first call also compiles what needs it. `per` is the units of work in one call.
+    That first call also compiles what needs it. `per` is the units of work in one call, and
+    `numbers` reads a result, off the clock.
     """
     expected = ours()
     for rival in rivals.values():
         found = rival()
         if tolerance is not None:
-            np.testing.assert_allclose(expected, found, rtol=0, atol=tolerance)
+            np.testing.assert_allclose(numbers(expected), numbers(found), rtol=0, atol=tolerance)
     our_time, *times = best_times(ours, *rivals.values(), rounds=rounds)
     their_time, name = min(zip(times, rivals, strict=True))
     ratio = their_time / our_time

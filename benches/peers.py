@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 
 import evalica
 import numpy as np
@@ -25,23 +26,18 @@ WINNERS = {1.0: evalica.Winner.X, 0.0: evalica.Winner.Y}
 
 
 def from_strings(rows: int, entities: int, *, goal: float, rounds: int, riix: bool) -> None:
-    """Each returns the final ratings of a few entities."""
     a, b, score = random_pairs(rows, entities)
     names = pl.Series([f"player {index}" for index in range(entities)])
     frame = pl.DataFrame({"a": names.gather(a), "b": names.gather(b), "score": score})
     lists, winners = frame.to_dict(as_series=False), [WINNERS[each] for each in score]
-    some = lists["a"][:3]
 
-    def ours(data: object) -> list[float]:
-        matches = ef.Matches(data, a="a", b="b", score="score")
-        ratings = ef.Elo(k_factor=K).replay(matches).ratings
-        return [ratings[name] for name in some]
+    def ours(data: object) -> ef.Ratings:
+        return ef.Elo(k_factor=K).replay(ef.Matches(data, a="a", b="b", score="score")).ratings
 
-    def by_evalica() -> list[float]:
-        ratings = evalica.elo(lists["a"], lists["b"], winners, initial=INITIAL, k=K).scores
-        return [ratings[name] for name in some]
+    def by_evalica() -> object:
+        return evalica.elo(lists["a"], lists["b"], winners, initial=INITIAL, k=K).scores
 
-    def by_riix() -> np.ndarray:
+    def by_riix() -> dict[str, float]:
         # Its own constructor numbers the names by a join, which loses the order of the rows.
         known = pl.concat([frame["a"], frame["b"]]).unique()
         codes = frame.select(pl.col("a", "b").cast(pl.Enum(known)).to_physical()).to_numpy()
@@ -49,14 +45,17 @@ def from_strings(rows: int, entities: int, *, goal: float, rounds: int, riix: bo
         dataset = MatchupDataset.init_from_arrays(one_period, codes, score, known.to_list())
         model = RiixElo(dataset.competitors, initial_rating=INITIAL, k=K)
         model.fit_dataset(dataset)
-        return model.ratings[codes[: len(some), 0]]
+        return dict(zip(dataset.competitors, model.ratings, strict=True))
 
-    work = f"Replay, {rows:,} rows of strings in "
-    for form, data in ("a data frame", frame), ("lists", lists):
-        rival = {"evalica": by_evalica}
-        race(work + form, lambda data=data: ours(data), rival, goal=goal, rounds=rounds)
-    if riix:
-        race(work + "a data frame", lambda: ours(frame), {"riix": by_riix}, goal=50, rounds=rounds)
+    def everyone(ratings: object) -> list[float]:
+        return [ratings[name] for name in names]
+
+    forms = {"pyarrow": frame.to_arrow(), "polars": frame, "lists": lists}
+    races = [(form, data, {"evalica": by_evalica}, goal) for form, data in forms.items()]
+    races += [("polars", frame, {"riix": by_riix}, 50)] * riix
+    for form, data, rival, least in races:
+        work = f"Replay, {rows:,} rows of strings in {form}"
+        race(work, partial(ours, data), rival, goal=least, rounds=rounds, numbers=everyone)
 
 
 def imports() -> None:

@@ -49,8 +49,22 @@ const INFORMATION: usize = 4;
 pub struct Step<R> {
     pub gain: R,
     pub push: R,
-    pub damping: R,
+    pub damping: Damping<R>,
     pub information: R,
+}
+
+/// With 1 / (1 + damping) worked out, so that all who take part in a row share one division.
+#[derive(Clone, Copy)]
+pub struct Damping<R> {
+    amount: R,
+    share: R,
+}
+
+impl<R: Real> Damping<R> {
+    #[inline(always)]
+    pub fn of(amount: R) -> Self {
+        Self { amount, share: (amount + 1.0).recip() }
+    }
 }
 
 impl<R: Real> Cells<R> {
@@ -87,7 +101,7 @@ impl<R: Real> Cells<R> {
 
     #[inline(always)]
     pub fn outgrow_cache(&self) -> bool {
-        size_of_val(&*self.mean) + size_of_val(&*self.variance) > memory::CACHE / 2
+        size_of_val(&*self.mean) + size_of_val(&*self.variance) > memory::CACHE / 4
     }
 
     #[inline(always)]
@@ -142,17 +156,16 @@ impl<R: Real> Cells<R> {
             let open = &mut self.open[slot * form as usize..];
             step.push = accumulate(&mut open[PUSH], step.push);
             if form != Form::Gradient {
-                step.damping = accumulate(&mut open[DAMPING], step.damping);
+                step.damping = Damping::of(accumulate(&mut open[DAMPING], step.damping.amount));
             }
             if form == Form::Kalman {
                 step.information = accumulate(&mut open[INFORMATION], step.information);
             }
         }
-        // A reciprocal, as all who take part in a row can then share one division.
         let gain = match form {
             Form::Gradient => step.gain,
-            Form::Damped => step.gain * (step.damping + 1.0).recip(),
-            Form::Kalman => variance * (step.damping + 1.0).recip(),
+            Form::Damped => step.gain * step.damping.share,
+            Form::Kalman => variance * step.damping.share,
         };
         if form == Form::Kalman {
             variance = (variance - variance * gain * step.information).max(R::zero());

@@ -244,7 +244,7 @@ fn fetch_ahead<R: Real, C: Track>(
     row: usize,
 ) {
     // A row of one lane is over sooner.
-    let soon = (row + if R::LANES == 1 { 8 } else { 2 }).min(pass.tape.rows.len() - 1);
+    let soon = (row + if R::LANES == 1 { 8 } else { 3 }).min(pass.tape.rows.len() - 1);
     for (skill, state) in model.skills.iter().zip(skills) {
         track.cast(soon).each(
             skill.roster,

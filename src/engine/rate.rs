@@ -1,14 +1,14 @@
 //! One row: forecast, record, update.
 
-use super::cells::{Cells, Form, Step};
+use super::cells::{Cells, Damping, Form, Step};
 use super::k_table::KTable;
 use super::play::Pass;
 use super::recorder::Recorder;
-use super::sums::{Both, Size, Sum};
+use super::sums::{Both, Lesson, Size, Sum};
 use crate::ledger::{Appearance, Cast, Row};
 use crate::matches::Batch;
 use crate::math::Real;
-use crate::model::outcome::{Evidence, Forecast, Outcome};
+use crate::model::outcome::{Forecast, Outcome};
 use crate::model::{Belief, Model, Params, Skill, Source, Term};
 
 #[derive(Clone)]
@@ -104,9 +104,9 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
         }
 
         if self.row.teaches() {
-            let evidence = self.evidence(&expected, gap);
-            self.teach_skills(skills, &evidence, &sums, &mut size, recorder);
-            self.teach_regressors(shared, &evidence, &sums, &mut size);
+            let lessons = self.lessons(&expected, gap, &sums);
+            self.teach_skills(skills, &lessons, &mut size, recorder);
+            self.teach_regressors(shared, &lessons, &mut size);
             self.teach_pool(&mut shared.pool, level);
         }
         for (slot, regressor) in rules.regressors.iter().enumerate() {
@@ -251,7 +251,7 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
     }
 
     #[inline(always)]
-    fn evidence(&self, expected: &Forecast<R>, gap: R) -> Both<Evidence<R>> {
+    fn lessons(&self, expected: &Forecast<R>, gap: R, sums: &Both<Sum<R>>) -> Both<Lesson<R>> {
         let number = |column: usize| self.batch.number(column, self.index);
         let [mut about_gap, about_pace] = self.outcome.evidence(expected, self.score, number);
         for margin in &self.rules.margins {
@@ -260,21 +260,25 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
                 about_gap = margin.rule.apply(self.p, about_gap, gap, self.row.score, by);
             }
         }
-        Both { gap: about_gap.times(self.weight), pace: about_pace.times(self.weight) }
+        let gap = sums.gap.lesson(about_gap.times(self.weight));
+        let pace = if self.outcome.has_pace() {
+            sums.pace.lesson(about_pace.times(self.weight))
+        } else {
+            gap
+        };
+        Both { gap, pace }
     }
 
     #[inline(always)]
     fn teach_skills(
         &self,
         skills: &mut [SkillState<R>],
-        evidence: &Both<Evidence<R>>,
-        sums: &Both<Sum<R>>,
+        lessons: &Both<Lesson<R>>,
         size: &mut Size<R>,
         recorder: &mut impl Recorder<R>,
     ) {
         for (index, (skill, state)) in self.rules.skills.iter().zip(skills).enumerate() {
-            let Evidence { gradient, curvature } = evidence.get(self.on_pace(skill.pace));
-            let damping = sums.get(self.on_pace(skill.pace)).damping(curvature);
+            let Lesson { gradient, curvature, damping } = lessons.get(self.on_pace(skill.pace));
             self.each_member(
                 skill,
                 #[inline(always)]
@@ -304,20 +308,18 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
     fn teach_regressors(
         &self,
         Shared { weights, k, .. }: &mut Shared<R>,
-        evidence: &Both<Evidence<R>>,
-        sums: &Both<Sum<R>>,
+        lessons: &Both<Lesson<R>>,
         size: &mut Size<R>,
     ) {
         for (slot, regressor) in self.rules.regressors.iter().enumerate() {
             let form = form_of(self.outcome, None);
             let weight = self.start_of_step(weights, form, slot);
-            let Evidence { gradient, curvature } = evidence.get(self.on_pace(regressor.pace));
+            let Lesson { gradient, damping, .. } = lessons.get(self.on_pace(regressor.pace));
             let mut push = gradient * self.value(regressor.source);
             if let Some(penalty) = regressor.penalty {
                 push = push - penalty.pull(self.p, weight) * self.weight;
             }
             let gain = k[slot].get(self.row.rated, || Some(&regressor.k_factor), self.p);
-            let damping = sums.get(self.on_pace(regressor.pace)).damping(curvature);
             let step = Step { gain, push, damping, information: R::zero() };
             size.add(weights.learn(form, slot, step, self.row.in_period).mean);
         }
@@ -331,7 +333,7 @@ impl<'a, R: Real, C: Cast> Match<'a, R, C> {
         let (rate, weight) = (self.p[newcomers.rate], self.weight);
         let gain = rate / (-rate + 1.0);
         let push = (level - self.start_of_step(pool, Form::Damped, 0)) * weight;
-        let step = Step { gain, push, damping: gain * weight, information: R::zero() };
+        let step = Step { gain, push, damping: Damping::of(gain * weight), information: R::zero() };
         pool.learn(Form::Damped, 0, step, self.row.in_period);
     }
 

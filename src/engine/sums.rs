@@ -1,7 +1,9 @@
 //! What is added up over the parts of one row.
 
+use super::cells::Damping;
 use crate::math::Real;
 use crate::model::BOUND;
+use crate::model::outcome::Evidence;
 
 /// The gap or the pace, as it is summed.
 #[derive(Clone, Copy)]
@@ -19,8 +21,9 @@ impl<R: Real> Sum<R> {
     }
 
     #[inline(always)]
-    pub fn damping(self, curvature: R) -> R {
-        curvature * (self.variance + self.reach)
+    pub fn lesson(self, Evidence { gradient, curvature }: Evidence<R>) -> Lesson<R> {
+        let damping = Damping::of(curvature * (self.variance + self.reach));
+        Lesson { gradient, curvature, damping }
     }
 
     #[inline(always)]
@@ -31,6 +34,14 @@ impl<R: Real> Sum<R> {
             reach: self.reach + other.reach,
         }
     }
+}
+
+/// What a result teaches the parts of one sum.
+#[derive(Clone, Copy)]
+pub struct Lesson<R> {
+    pub gradient: R,
+    pub curvature: R,
+    pub damping: Damping<R>,
 }
 
 /// A model's two sums, or something about each of them.

@@ -106,7 +106,7 @@ impl Engine {
     fn bare_one(&self, a: &Bound<PyAny>, b: &Bound<PyAny>, score: Option<f64>) -> Option<f64> {
         let ids = [id_of(a)?, id_of(b)?];
         let usual =
-            self.bare && ids[0] != ids[1] && score.is_none_or(|y| y == 0.0 || y == 0.5 || y == 1.0);
+            self.bare && ids[0] != ids[1] && score.is_none_or(|y| y * (y - 0.5) * (y - 1.0) == 0.0);
         if !usual {
             return None;
         }

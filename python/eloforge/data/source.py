@@ -132,8 +132,8 @@ def _with_ordered_enums(table: pa.Table) -> pa.Table:
 
 
 def _is_pandas(values: object) -> bool:
-    # Of the type, as polars takes long to find that an attribute is missing.
-    return hasattr(type(values), "iloc")
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(values, (pandas.Series, pandas.DataFrame))
 
 
 def _is_frame(data: object, library: str) -> bool:
