@@ -79,7 +79,7 @@ def alone(work: Callable, *arguments: Any) -> Any:
 
 def duration(seconds: float) -> str:
     for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
-        if seconds >= size:
+        if seconds >= 0.9995 * size:
             return f"{seconds / size:.3g} {unit}"
     return f"{seconds / 1e-9:.3g} ns"
 

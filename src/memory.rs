@@ -87,6 +87,21 @@ fn prefetch_at<T>(address: *const T) {
     let _ = address;
 }
 
+/// A hint that an item will soon be written. Taking a line back from a core that has read it can
+/// cost more than all the rest of a row.
+#[inline(always)]
+pub fn claim<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it faults on no address, and the CPUs that lack it take it for a no-op. Rust's own
+    // intrinsic would become a read unless the whole crate were built for it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 #[cfg(test)]
 mod tests {
     use crate::error::Error;

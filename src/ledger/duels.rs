@@ -31,6 +31,7 @@ impl Ledger {
                 memory::prefetch_all(batch.score.unwrap_or_default(), later.clone());
                 memory::prefetch_all(batch.sides[0].members, later.clone());
                 memory::prefetch_all(batch.sides[1].members, later);
+                (0..AT_A_TIME).step_by(2).for_each(|row| memory::claim(duels, 2 * AT_A_TIME + row));
             }
             let (a, b) =
                 (&batch.sides[0].members[rows.clone()], &batch.sides[1].members[rows.clone()]);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::clock::{Clock, When};
 use super::feature::Memory;
-use super::tape::Lineup;
+use super::tape::{Differences, Lineup};
 use super::{Access, Appearance, Ledger, Lineups, Row};
 use crate::error::Result;
 use crate::matches::{ABSENT, Batch, Periods};
@@ -28,14 +28,17 @@ impl Ledger {
                 tick(&mut clock, batch, row, self.period(batch, row), season, access)?;
             let (in_period, continues) = (when.period.is_some(), when.continues);
             let (score, weight) = batch.result(row);
+            memory::claim(&lineups.rows, lineups.rows.len() + 32);
             lineups.rows.push(Row { score, weight, rated: when.rated, in_period, continues });
             for (roster, lineup) in lineups.rosters.iter_mut().enumerate() {
                 self.line_up(roster, lineup, batch, row, &when, access)?;
                 lineup.bounds.push(lineup.appearances.len());
+                memory::claim(&lineup.bounds, lineup.bounds.len() + 64);
             }
-            for (index, values) in lineups.features.iter_mut().enumerate() {
+            for (index, Differences(values)) in lineups.features.iter_mut().enumerate() {
                 let lineup = &lineups.rosters[self.plan.features[index].roster];
                 let appearances = &lineup.appearances[lineup.bounds[lineups.rows.len() - 1]..];
+                memory::claim(values, values.len() + 64);
                 values.push(self.recall(index, appearances, batch, row, &when, access)?);
             }
         }
@@ -55,8 +58,8 @@ impl Ledger {
             memory::reserve(&mut lineup.bounds, rows.len() + 1)?;
             lineup.bounds.push(0);
         }
-        lineups.features.resize_with(self.memories.len(), Vec::new);
-        for values in &mut lineups.features {
+        lineups.features.resize_with(self.memories.len(), Differences::default);
+        for Differences(values) in &mut lineups.features {
             values.clear();
             memory::reserve(values, rows.len())?;
         }
@@ -97,6 +100,7 @@ impl Ledger {
             let team = side.team(row);
             let share = if team.len() == 1 { sign } else { sign / team.len() as f64 };
             for &member in team {
+                memory::claim(appearances, appearances.len() + 48);
                 let entity =
                     self.entity_codes.as_ref().map_or(member, |codes| codes[member as usize]);
                 let Some(label) = label else {

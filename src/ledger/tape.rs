@@ -65,7 +65,10 @@ pub trait Cast {
     fn feature(&self, feature: usize) -> f64;
 }
 
+/// One thread lengthens a tape's vectors in every row while another reads the tape before it. The
+/// alignment, here and below, keeps their lengths out of each other's cache lines.
 #[derive(Default)]
+#[repr(align(128))]
 pub struct Tape {
     /// The rows of the batch that are on it.
     pub rows: Range<usize>,
@@ -86,7 +89,7 @@ impl Tape {
         let lineups = rosters
             .iter()
             .map(|lineup| size_of_val(&*lineup.appearances) + size_of_val(&*lineup.bounds));
-        let features = features.iter().map(|values| size_of_val(&**values));
+        let features = features.iter().map(|values| size_of_val(&*values.0));
         size_of_val(&*self.duels) + size_of_val(&**rows) + lineups.chain(features).sum::<usize>()
     }
 }
@@ -145,12 +148,17 @@ impl Cast for (Duel, usize) {
 pub struct Lineups {
     pub(super) rows: Vec<Row>,
     pub(super) rosters: Vec<Lineup>,
-    /// For each feature, side a's mean less side b's in each row.
-    pub(super) features: Vec<Vec<f64>>,
+    pub(super) features: Vec<Differences>,
 }
+
+/// For one feature, side a's mean less side b's in each row.
+#[derive(Default)]
+#[repr(align(128))]
+pub(super) struct Differences(pub Vec<f64>);
 
 /// One roster's appearances. Those of row i are `bounds[i]..bounds[i + 1]`.
 #[derive(Default)]
+#[repr(align(128))]
 pub(super) struct Lineup {
     pub appearances: Vec<Appearance>,
     pub bounds: Vec<usize>,
@@ -196,7 +204,9 @@ impl Cast for (&Lineups, usize) {
 
     #[inline(always)]
     fn feature(&self, feature: usize) -> f64 {
-        self.0.features[feature][self.1]
+        let Differences(values) = &self.0.features[feature];
+        memory::prefetch(values, self.1 + 64);
+        values[self.1]
     }
 }
 
