@@ -48,7 +48,7 @@ def time_and_peak(work: Callable[[], object]) -> tuple[float, int]:
     before, started = resident("VmRSS"), time.perf_counter()
     work()
     first, peak = time.perf_counter() - started, resident("VmHWM") - before
-    rounds = min(20, int(0.5 / first) + (first < 5))
+    rounds = min(20, int(0.5 / first) + (first < 30))
     return min(first, *best_times(work, rounds=rounds)), peak
 
 
