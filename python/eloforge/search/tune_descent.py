@@ -68,7 +68,7 @@ class Descent:
             self._measure(self.best.point, pairs=True)
             caution = CAUTION / max(1, abs(self.best.loss))
             for _ in range(NEWTON_STEPS):
-                if self.best.loss == math.inf or self._is_level():
+                if self.best.mixed is None or self.best.loss == math.inf or self._is_level():
                     return
                 self._steps = STEP / np.maximum(self.best.scale(), 1)
                 point = self.best.newton(damping=caution * self.best.gains().sum())
