@@ -107,9 +107,9 @@ def _snapshot(data: Any) -> Any:
         return data
     if isinstance(data, Mapping):
         return dict(data)
-    if _is_frame(data, "pandas"):
+    if _is_a(data, "pandas", "DataFrame"):
         return data.copy(deep=False)
-    if _is_frame(data, "polars"):
+    if _is_a(data, "polars", "DataFrame"):
         return data.clone()
     if isinstance(data, np.ndarray) and data.dtype.names:
         return {name: data[name] for name in data.dtype.names}
@@ -131,13 +131,9 @@ def _with_ordered_enums(table: pa.Table) -> pa.Table:
     return table
 
 
-def _is_pandas(values: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(values, (pandas.Series, pandas.DataFrame))
-
-
-def _is_frame(data: object, library: str) -> bool:
-    return library in sys.modules and isinstance(data, sys.modules[library].DataFrame)
+def _is_a(value: object, library: str, kind: str) -> bool:
+    """`isinstance`, without importing a library that the user has not."""
+    return library in sys.modules and isinstance(value, getattr(sys.modules[library], kind))
 
 
 def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
@@ -146,7 +142,9 @@ def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
         return values
     if isinstance(values, pa.Array):
         return pa.chunked_array([values])
-    if hasattr(values, "__arrow_c_stream__") and not _is_pandas(values):
+    if hasattr(values, "__arrow_c_stream__") and not (
+        _is_a(values, "pandas", "Series") or _is_a(values, "pandas", "DataFrame")
+    ):
         return pa.chunked_array(values)
     sequence = hasattr(values, "__len__") and not isinstance(values, str | bytes | Set | Mapping)
     if getattr(values, "ndim", 1) != 1 or not sequence:
@@ -160,7 +158,7 @@ def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
 
 def columns_of(matrix: Any) -> list[Any]:
     """The columns of something two-dimensional, each with its own type and its mask."""
-    if _is_pandas(matrix):
+    if _is_a(matrix, "pandas", "DataFrame"):
         return [column for _, column in matrix.items()]
     return list(np.asanyarray(matrix).T)
 
@@ -169,7 +167,7 @@ def coded_texts(values: Any) -> pa.ChunkedArray | None:
     """Python's or NumPy's strings as a dictionary array, much sooner than Arrow converts them."""
     if type(values) is np.ndarray and values.dtype.kind == "U" and values.ndim == 1:
         return _coded_unicode(np.ascontiguousarray(values)) if values.nbytes else None
-    if _is_pandas(values) and getattr(values, "dtype", None) == np.dtype(object):
+    if _is_a(values, "pandas", "Series") and values.dtype == np.dtype(object):
         values = np.asarray(values)
     objects = isinstance(values, np.ndarray) and values.dtype == object and values.ndim == 1
     coded = _core.coded_texts(values) if (objects or type(values) is list) and len(values) else None
@@ -199,17 +197,19 @@ def _converted(values: Any) -> pa.Array | pa.ChunkedArray:
         array = pa.array(values, from_pandas=True)
     except OverflowError:
         return pa.array(values, pa.uint64(), from_pandas=True)
-    # Arrow would drop the hours of a datetime among dates, and count a number from 1970.
-    if pa.types.is_temporal(array.type) and len(set(map(type, values))) > 1:
-        present = compress(values, as_numpy(array.is_valid()))
-        if len(set(map(_family, set(map(type, present))))) > 1:
-            raise pa.ArrowInvalid("it mixes kinds of time")
-    if pa.types.is_timestamp(array.type):
-        present = compress(values, as_numpy(array.is_valid()))
-        zones = map(getattr, present, repeat("tzinfo"), repeat(None))
-        if len(set(map(bool, zones))) > 1:
-            raise pa.ArrowInvalid("some of its times have a zone, and some have none")
+    if pa.types.is_temporal(array.type):
+        _check_times_alike(list(compress(values, as_numpy(array.is_valid()))))
     return array
+
+
+def _check_times_alike(times: list[Any]) -> None:
+    """Arrow would drop the hours of a datetime among dates, and count a number from 1970."""
+    families = set(map(_family, set(map(type, times))))
+    if len(families) > 1:
+        raise pa.ArrowInvalid("it mixes kinds of time")
+    zones = map(getattr, times, repeat("tzinfo"), repeat(None))
+    if families == {_family(dt.datetime)} and len(set(map(bool, zones))) > 1:
+        raise pa.ArrowInvalid("some of its times have a zone, and some have none")
 
 
 def _family(kind: type) -> Any:
