@@ -161,7 +161,7 @@ def _json_lines(file: File) -> Sheet:
         except pl.exceptions.PolarsError:
             _check_json(file, lines)
             raise
-    return LoadedSheet(File(file.name, b""), frame.columns, frame, unit="record")
+    return LoadedSheet(file.emptied(), frame.columns, frame, unit="record")
 
 
 def _check_json(file: File, lines: bytes) -> None:
@@ -194,7 +194,7 @@ def _worksheet(file: File, wanted: Sequence[str], name: str | None) -> Sheet:
             for title in (book.sheet_names if name is None else [name])
         }
     sheets = {
-        title: _below_header(File(file.name, b""), title, grid, wanted)
+        title: _below_header(file.emptied(), title, grid, wanted)
         for title, grid in grids.items()
         if not grid.is_empty()
     }

@@ -9,7 +9,7 @@ import lzma
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -58,15 +58,20 @@ class File:
     held: bytes | Path
     stamp: tuple[int, ...] = ()
     compression: str | None = None
-    # What a relative name was relative to.
-    folder: Path = field(default_factory=Path.cwd)
+    # Where it is on disk, whatever the working folder becomes. A block of a file has none.
+    resolved: Path | None = None
 
     @classmethod
     def at(cls, path: Path) -> Self:
         compression = path.suffix.lower() if path.suffix.lower() in _DECOMPRESS else None
+        resolved = path.resolve()
         if path.stat().st_size <= HELD_BYTES:
-            return cls(str(path), path.read_bytes(), (), compression)
-        return cls(str(path), path.resolve(), _stamp(path), compression)
+            return cls(str(path), path.read_bytes(), (), compression, resolved)
+        return cls(str(path), resolved, _stamp(path), compression, resolved)
+
+    def emptied(self) -> "File":
+        """For a sheet that has loaded all of it."""
+        return File(self.name, b"", resolved=self.resolved)
 
     @property
     def extension(self) -> str:

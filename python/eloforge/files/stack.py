@@ -27,7 +27,7 @@ class Stack(Source):
 
     @property
     def files(self) -> list[str]:
-        return [str(sheet.file.folder / sheet.file.name) for sheet in self._sheets]
+        return [str(sheet.file.resolved or sheet.file.name) for sheet in self._sheets]
 
     def resolve(self, name: str) -> str:
         found = spellings(name, self._names) if isinstance(name, str) else []
