@@ -34,7 +34,7 @@ def results(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
     if args.a and not (args.score or args.points):
         raise UsageError("name the results' columns with --score, or with --points")
     matches = read(args, columns)
-    if np.isnan(matches._score).all():
+    if np.isnan(matches.ordered.score).all():
         raise ef.InputError(f"no match in {', '.join(args.files)} has a result")
     return matches
 
@@ -58,7 +58,7 @@ def with_values(matches: ef.Matches, args: Namespace) -> ef.Matches:
 
 
 def window(args: Namespace, matches: ef.Matches) -> dict[str, Any]:
-    return times(args, matches._calendar, "since", "until") | given(args, "where")
+    return times(args, matches.ordered.calendar, "since", "until") | given(args, "where")
 
 
 def times(args: Namespace, calendar: Calendar | None, *names: str) -> dict[str, Any]:

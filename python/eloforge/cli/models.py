@@ -33,9 +33,9 @@ def replay(args: Namespace, *, converts: bool = False) -> ef.Run:
     model = start.model if start else describe(args, converts=converts)
     matches = results_for(args, model)
     run = model.replay(matches, start=start)
-    if start and matches._time is not None:
+    if start and matches.ordered.time is not None:
         # An earlier time has been refused. The same one may be a second sitting, or a rerun.
-        rated = matches._time[~np.isnan(matches._score)]
+        rated = matches.ordered.time[~np.isnan(matches.ordered.score)]
         if start._now()[0] in rated[:1]:
             message = f"{args.start} has matches of {start.time} too: any that it has count twice"
             warnings.warn(message, stacklevel=1)

@@ -1,5 +1,6 @@
 """Matches: checked, ordered and encoded once, then replayed any number of times."""
 
+import copy
 import math
 import warnings
 from collections.abc import Mapping
@@ -7,18 +8,18 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from eloforge import _core, limits
-from eloforge.arrays import Bools, Floats, Rows, Scalar
+from eloforge import limits
+from eloforge.arrays import Floats
 from eloforge.data import results
 from eloforge.data.arrow import as_arrow
 from eloforge.data.batch import Labels
 from eloforge.data.column import Column, is_text, joined, label_names
+from eloforge.data.ordered import OrderedRows
 from eloforge.data.ordering import playing_order
 from eloforge.data.sides import Side, as_given, encode, is_list_of_names, repeating_rows
 from eloforge.data.source import Source, as_source
-from eloforge.data.times import Calendar, Times
+from eloforge.data.times import Times
 from eloforge.errors import InputError, some
 
 
@@ -51,19 +52,6 @@ class Matches:
         Matches(2 rows, 3 entities)
     """
 
-    # Private columns are in playing order. `_input_rows` says where each row stood in the input.
-    _sides: _core.Sides
-    _score: Floats
-    _weight: Floats | None
-    _points: tuple[Floats, Floats] | None
-    _time: Floats | None
-    _calendar: Calendar | None
-    _period: Floats | Labels | None
-    _input_rows: Rows | None
-    _ties: Bools | None = None
-    # The columns of `order`, which stay in input order.
-    _order: list[pa.ChunkedArray]
-
     def __init__(
         self,
         data: Any = None,
@@ -82,23 +70,21 @@ class Matches:
         newest_first: bool | None = None,
     ) -> None:
         self._data = source = as_source(data)
-        self._winner_first = winner is not None
         _check_roles(a, b, winner, loser, score, labels)
-        if self._winner_first:
+        if winner is not None:
             sides = Side.of(source, "winner", winner), Side.of(source, "loser", loser)
         else:
             sides = Side.of(source, "a", a), Side.of(source, "b", b)
         self._rows = len(sides[0].column)
         limits.check(self._rows, limits.ROWS_IN_MEMORY, "rows", "Stream them with eloforge.scan.")
-        self._sides, self._id_type = encode(*sides, source.encoder)
-        self._names: dict[str, str] = {}
-        self._converted: dict[Any, Any] = {}
-        self._input_rows = None
+        self.ordered = OrderedRows(*encode(*sides, source.encoder), winner is not None)
         self._read_results(score, points, labels)
-        self._weight = None if weight is None else results.weights_of(self._role("weight", weight))
+        self.ordered.weight = (
+            None if weight is None else results.weights_of(self._role("weight", weight))
+        )
         self._drop_self_matches(sides)
         self._sort(time, order, newest_first)
-        self._period = None if period is None else self._read_periods(period, time)
+        self.ordered.period = None if period is None else self._read_periods(period, time)
 
     @property
     def data(self) -> Source:
@@ -108,19 +94,19 @@ class Matches:
     @property
     def score(self) -> Floats:
         """Side a's result in each row, in input order. NaN is a fixture."""
-        return self._in_input_order(self._score).copy()
+        return self.ordered.in_input_order(self.ordered.score).copy()
 
     @property
     def time(self) -> pa.Array | None:
         """Each row's time, in input order."""
-        if self._time is None or self._calendar is None:
+        if self.ordered.time is None or self.ordered.calendar is None:
             return None
-        return self._calendar.to_arrow(self._in_input_order(self._time))
+        return self.ordered.calendar.to_arrow(self.ordered.in_input_order(self.ordered.time))
 
     @property
     def entities(self) -> pa.Array:
         """Every id, once."""
-        return as_given(self._sides.ids(), self._id_type)
+        return as_given(self.ordered.sides.ids(), self.ordered.id_type)
 
     def table(self) -> pa.Table:
         """The sides, the time and the score of each row, in input order."""
@@ -133,52 +119,61 @@ class Matches:
         return self._rows
 
     def __repr__(self) -> str:
-        facts = [f"{self._rows:,} rows", f"{len(self._sides.ids()):,} entities"]
-        if fixtures := int(np.isnan(self._score).sum()):
+        facts = [f"{self._rows:,} rows", f"{len(self.ordered.sides.ids()):,} entities"]
+        if fixtures := int(np.isnan(self.ordered.score).sum()):
             facts.append(f"{fixtures:,} fixtures")
-        if self._calendar and self._time is not None and not np.isnan(self._time).all():
-            first, last = (self._calendar.show(end(self._time)) for end in (np.nanmin, np.nanmax))
+        if (
+            self.ordered.calendar
+            and self.ordered.time is not None
+            and not np.isnan(self.ordered.time).all()
+        ):
+            first, last = (
+                self.ordered.calendar.show(end(self.ordered.time)) for end in (np.nanmin, np.nanmax)
+            )
             facts.append(f"from {first} to {last}")
         return f"Matches({', '.join(facts)})"
 
-    def __getstate__(self) -> dict[str, Any]:
-        sides = self._sides.ids(), self._sides.side(0), self._sides.side(1)
-        return {**vars(self), "_sides": sides, "_converted": {}}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        ids, *sides = state["_sides"]
-        a, b = (([pa.DictionaryArray.from_arrays(codes, ids)], bounds) for codes, bounds in sides)
-        vars(self).update(state, _sides=_core.Sides(a, b))
-
-    def _column(self, role: str, given: Any, *, numeric: bool = True) -> Column:
+    def column(self, role: str, given: Any, *, numeric: bool = True) -> Column:
+        """A column by name, or the values given, with one for each row. Errors name the `role`."""
         return Column.of(self._data, role, given, numeric=numeric).check_length(self._rows)
 
+    def without_source(self) -> "Matches":
+        """The checked rows alone, to send elsewhere: the source may be large, or not pickle."""
+        bare = copy.copy(self)
+        bare._data, bare.ordered = as_source(None), copy.copy(self.ordered)
+        bare.ordered.order = []
+        return bare
+
     def _role(self, role: str, given: Any, *, numeric: bool = True) -> Column:
-        column = self._column(role, given, numeric=numeric)
-        self._names[role] = column.name
+        column = self.column(role, given, numeric=numeric)
+        self.ordered.names[role] = column.name
         return column
 
     def _read_results(self, score: Any, points: Any, labels: Mapping[Any, Any] | None) -> None:
-        self._points, given = None, () if points is None else results.pair_of(points)
+        self.ordered.points, given = None, () if points is None else results.pair_of(points)
         named = (each for each in (score, *given) if isinstance(each, str))
-        self._result_columns = {self._data.resolve(name) for name in named if name in self._data}
+        self.ordered.result_columns = {
+            self._data.resolve(name) for name in named if name in self._data
+        }
         if points is not None:
             pair = zip(("points of a", "points of b"), given, strict=True)
-            self._points = results.points_of([self._role(*each) for each in pair])
+            self.ordered.points = results.points_of([self._role(*each) for each in pair])
         if labels is not None:
             column = Column.of_labels(self._data, "score", score).check_length(self._rows)
-            scores, self._names["score"] = results.from_labels(column, labels), column.name
+            scores, self.ordered.names["score"] = results.from_labels(column, labels), column.name
         elif score is not None:
             scores = results.from_numbers(self._role("score", score))
-        elif self._points is not None and not self._winner_first:
-            scores = results.from_points(*self._points)
+        elif self.ordered.points is not None and not self.ordered.winner_first:
+            scores = results.from_points(*self.ordered.points)
         else:
-            scores = results.Scores(np.full(self._rows, 1.0 if self._winner_first else math.nan), 1)
-        self._score, self._highest_score = scores
+            scores = results.Scores(
+                np.full(self._rows, 1.0 if self.ordered.winner_first else math.nan), 1
+            )
+        self.ordered.score, self.ordered.highest_score = scores
 
     def _drop_self_matches(self, sides: tuple[Side, Side]) -> None:
-        if len(rows := repeating_rows(self._sides)):
-            self._score[rows] = math.nan
+        if len(rows := repeating_rows(self.ordered.sides)):
+            self.ordered.score[rows] = math.nan
             teams = any(side.bounds is not None for side in sides)
             fault = "on both sides, or twice in a team" if teams else "on both sides"
             named = some(map(self._data.locate, rows[:10].tolist()), most=10)
@@ -189,32 +184,35 @@ class Matches:
     def _read_periods(self, period: Any, time: Any) -> Floats | Labels:
         named_alike = isinstance(period, str) and isinstance(time, str) and period == time
         if named_alike or period is time:
-            assert self._time is not None
-            assert self._calendar is not None
-            if self._calendar.tells_apart(self._time):
-                return self._time
+            assert self.ordered.time is not None
+            assert self.ordered.calendar is not None
+            if self.ordered.calendar.tells_apart(self.ordered.time):
+                return self.ordered.time
         if self._data.names and is_list_of_names(period):
-            column = joined([self._column("period", name, numeric=False) for name in period])
+            column = joined([self.column("period", name, numeric=False) for name in period])
         else:
-            column = self._column("period", period, numeric=False)
-        played, kind = self._in_input_order(~np.isnan(self._score)), column.values.type
+            column = self.column("period", period, numeric=False)
+        played, kind = (
+            self.ordered.in_input_order(~np.isnan(self.ordered.score)),
+            column.values.type,
+        )
         if not is_text(kind) and not pa.types.is_dictionary(kind):
             times = Times.of(column)
             column.refuse(np.isnan(times.ticks) & played, "a period")
             if times.calendar.tells_apart(times.ticks):
-                return self._in_playing_order(times.ticks)
+                return self.ordered.in_playing_order(times.ticks)
         codes, distinct = column.categories()
         column.refuse((codes < 0) & played, "a period")
-        return self._in_playing_order(codes), label_names(distinct)
+        return self.ordered.in_playing_order(codes), label_names(distinct)
 
     def _sort(self, time: Any, order: Any, newest_first: bool | None) -> None:
-        self._time, self._calendar, self._ordered = None, None, order is not None
-        self._order = []
+        rows = self.ordered
+        rows.has_order = order is not None
         if newest_first not in (None, True, False):
             raise InputError(f"newest_first is {newest_first!r}, expected True, False or None")
         if time is None and order is None and not newest_first:
             return
-        played, times = ~np.isnan(self._score), None
+        played, times = ~np.isnan(rows.score), None
         if time is not None:
             column = self._role("time", time, numeric=False)
             if getattr(column.values.type, "extension_name", None) == "pandas.period":
@@ -222,17 +220,17 @@ class Matches:
                 raise InputError(f'column "{column.name}" holds periods: use .dt.start_time')
             times = Times.of(column)
             column.refuse(np.isnan(times.ticks) & played, "the time of the match")
-            self._time, self._calendar = times.ticks, times.calendar
-        keys = [self._column("order", key, numeric=False) for key in self._order_keys(order)]
-        self._order = [key.castable() for key in keys]
-        self._input_rows, self._ties = playing_order(times, keys, played, newest_first)
-        if self._input_rows is None:
+            rows.time, rows.calendar = times.ticks, times.calendar
+        keys = [self.column("order", key, numeric=False) for key in self._order_keys(order)]
+        rows.order = [key.castable() for key in keys]
+        rows.input_rows, rows.ties = playing_order(times, keys, played, newest_first)
+        if rows.input_rows is None:
             return
-        ordered = self._in_playing_order
-        self._sides, self._score = self._sides.take(self._input_rows), ordered(self._score)
-        self._time = None if self._time is None else ordered(self._time)
-        self._weight = None if self._weight is None else ordered(self._weight)
-        self._points = self._points and (ordered(self._points[0]), ordered(self._points[1]))
+        ordered = rows.in_playing_order
+        rows.sides, rows.score = rows.sides.take(rows.input_rows), ordered(rows.score)
+        rows.time = None if rows.time is None else ordered(rows.time)
+        rows.weight = None if rows.weight is None else ordered(rows.weight)
+        rows.points = rows.points and (ordered(rows.points[0]), ordered(rows.points[1]))
 
     def _order_keys(self, order: Any) -> list[Any]:
         if order is None:
@@ -242,32 +240,14 @@ class Matches:
         several = isinstance(order, list | tuple) and order and hasattr(order[0], "__len__")
         return list(order) if several else [order]
 
-    def _teaches(self) -> Bools:
-        """Which rows are rated: those with a result and some weight."""
-        played = ~np.isnan(self._score)
-        return played if self._weight is None else played & (self._weight > 0)
-
-    def _in_playing_order(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
-        return values if self._input_rows is None else values.take(self._input_rows, axis=0)
-
-    def _in_input_order(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
-        if self._input_rows is None:
-            return values
-        restored = np.empty_like(values)
-        restored[self._input_rows] = values
-        return restored
-
-    def _input_row(self, row: int) -> int:
-        return row if self._input_rows is None else int(self._input_rows[row])
-
     def _side(self, side: int) -> pa.Array:
         """One side's ids, or lists of them, in input order."""
-        codes, bounds = self._sides.side(side)
+        codes, bounds = self.ordered.sides.side(side)
         if bounds is None:
-            return self.entities.take(as_arrow(self._in_input_order(codes)))
+            return self.entities.take(as_arrow(self.ordered.in_input_order(codes)))
         members = self.entities.take(as_arrow(codes))
         teams = pa.LargeListArray.from_arrays(as_arrow(bounds.astype(np.int64)), members)
-        return teams.take(as_arrow(self._in_input_order(np.arange(self._rows))))
+        return teams.take(as_arrow(self.ordered.in_input_order(np.arange(self._rows))))
 
 
 def _check_roles(a: Any, b: Any, winner: Any, loser: Any, score: Any, labels: Any) -> None:

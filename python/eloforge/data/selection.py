@@ -31,22 +31,22 @@ def batch_of(
     picker.check(needs)
     labels = [picker.labels(name, is_season=name == needs.season) for name in needs.labels]
     # Undated rows come last. Without one dated row, nothing says what kind of time they have.
-    dated = matches._time is not None and not np.isnan(matches._time[:1]).all()
-    period = matches._period if learn else None
+    dated = matches.ordered.time is not None and not np.isnan(matches.ordered.time[:1]).all()
+    period = matches.ordered.period if learn else None
     if isinstance(period, tuple):
         labels.append(period)
     return Batch(
         rows=picker.stop,
-        sides=matches._sides,
-        score=matches._score if learn else None,
-        weight=matches._weight,
-        time=matches._time if dated else None,
-        ticks_per_day=matches._calendar.ticks_per_day if matches._calendar else 1.0,
-        ordered=matches._ordered,
+        sides=matches.ordered.sides,
+        score=matches.ordered.score if learn else None,
+        weight=matches.ordered.weight,
+        time=matches.ordered.time if dated else None,
+        ticks_per_day=matches.ordered.calendar.ticks_per_day if matches.ordered.calendar else 1.0,
+        ordered=matches.ordered.has_order,
         period=len(labels) - 1 if isinstance(period, tuple) else period,
         numbers=[picker.numbers(request) for request in needs.numbers],
         labels=labels,
-        input_rows=matches._input_rows,
+        input_rows=matches.ordered.input_rows,
         tied=_tied_with_last_rated(matches) if learn and needs.remembers else None,
     )
 
@@ -57,11 +57,11 @@ def label_names_of(matches: Matches, column: str) -> list[str]:
 
 
 def _tied_with_last_rated(matches: Matches) -> Bools | None:
-    if matches._ties is None:
+    if matches.ordered.ties is None:
         return None
-    turns = np.cumsum(~matches._ties)
+    turns = np.cumsum(~matches.ordered.ties)
     tied = np.zeros(len(matches), np.bool_)
-    tied[1:] = np.maximum.accumulate(turns * matches._teaches())[:-1] == turns[1:]
+    tied[1:] = np.maximum.accumulate(turns * matches.ordered.rated())[:-1] == turns[1:]
     return tied
 
 
@@ -71,14 +71,14 @@ def window_of(matches: Matches, since: Any = None, until: Any = None, where: Any
     stop = len(matches) if until is None else rows_before(matches, until, "until")
     if where is None:
         return Window(min(first, stop), stop, None)
-    column = matches._column("where", where)
+    column = matches.column("where", where)
     if column.values.type == pa.bool_():
         mask = as_numpy(column.values, null=False)
     else:
         numbers = column.floats("true or false")
         column.refuse((numbers * (1 - numbers) != 0) & ~np.isnan(numbers), "true or false")
         mask = numbers == 1
-    mask = matches._in_playing_order(mask)
+    mask = matches.ordered.in_playing_order(mask)
     inside = mask[first:stop]
     if not inside.any():
         return Window(0, 0, None)
@@ -86,12 +86,12 @@ def window_of(matches: Matches, since: Any = None, until: Any = None, where: Any
 
 
 def rows_before(matches: Matches, time: Any, option: str, *, inclusive: bool = False) -> int:
-    if matches._time is None or matches._calendar is None:
+    if matches.ordered.time is None or matches.ordered.calendar is None:
         raise InputError(f"{option} needs matches with time=")
     if not len(matches):
         return 0
-    ticks = matches._calendar.ticks(time, option)
-    return int(matches._time.searchsorted(ticks, "right" if inclusive else "left"))
+    ticks = matches.ordered.calendar.ticks(time, option)
+    return int(matches.ordered.time.searchsorted(ticks, "right" if inclusive else "left"))
 
 
 @contextmanager
@@ -107,10 +107,10 @@ def explained(matches: Matches) -> Iterator[None]:
         ) from None
     except _core.Late as error:
         row, time, now = error.args
-        assert matches._calendar is not None
-        time, now = matches._calendar.show(time), matches._calendar.show(now)
+        assert matches.ordered.calendar is not None
+        time, now = matches.ordered.calendar.show(time), matches.ordered.calendar.show(now)
         expected = f"{now} or later, the last rated time. To change the past, replay it."
-        raise matches.data.error(row, matches._names["time"], time, expected) from None
+        raise matches.data.error(row, matches.ordered.names["time"], time, expected) from None
 
 
 class _Picker:
@@ -120,38 +120,43 @@ class _Picker:
         self.matches, self.stop, self.learn = matches, stop, learn
 
     def has_results(self) -> bool:
-        return self.learn and not np.isnan(self.matches._score[: self.stop]).all()
+        return self.learn and not np.isnan(self.matches.ordered.score[: self.stop]).all()
 
     def refuse(self, bad: Bools, name: str, values: Floats | None, expected: str) -> None:
         """Raises for the first played row that is bad. The arrays are in playing order."""
-        bad = bad[: self.stop] & ~np.isnan(self.matches._score[: self.stop])
+        bad = bad[: self.stop] & ~np.isnan(self.matches.ordered.score[: self.stop])
         if self.learn and bad.any():
             row = int(bad.argmax())
             value = None if values is None or math.isnan(values[row]) else values[row]
-            raise self.matches.data.error(self.matches._input_row(row), name, value, expected)
+            raise self.matches.data.error(
+                self.matches.ordered.input_row(row), name, value, expected
+            )
 
     def check(self, needs: Needs) -> None:
-        matches, score = self.matches, self.matches._score
-        name = matches._names.get("score", "score")
+        matches, score = self.matches, self.matches.ordered.score
+        name = matches.ordered.names.get("score", "score")
         if needs.kind == "count":
-            if "score" not in matches._names and self.has_results():
+            if "score" not in matches.ordered.names and self.has_results():
                 raise InputError(
                     "Poisson takes side a's count as score=. For both sides', use Goals."
                 )
-        elif matches._highest_score > 1:
+        elif matches.ordered.highest_score > 1:
             self.refuse(score > 1, name, score, "a score from 0 to 1. For counts, use Poisson.")
-        if needs.kind == "three_way" and "score" in matches._names:
+        if needs.kind == "three_way" and "score" in matches.ordered.names:
             self.refuse(score * (score - 0.5) * (score - 1) != 0, name, score, "1, 0.5 or 0")
-        if needs.timed and matches._time is None and self.has_results():
+        if needs.timed and matches.ordered.time is None and self.has_results():
             raise InputError(f"{needs.timed} needs matches with time=")
         known = (each[:2] for each in needs.numbers if isinstance(each, Known))
         for column in filter(None, chain(*known, needs.labels)):
-            if column in matches.data and matches.data.resolve(column) in matches._result_columns:
+            if (
+                column in matches.data
+                and matches.data.resolve(column) in matches.ordered.result_columns
+            ):
                 raise InputError(
                     f"column {quote(column)} holds the result, so a forecast may not read it. To "
                     "learn from it, use a margin. For earlier matches' values, use Previous."
                 )
-        if needs.unsigned and matches._winner_first:
+        if needs.unsigned and matches.ordered.winner_first:
             raise InputError(
                 f"{needs.unsigned} would learn that side a always wins, as it does with winner= "
                 "and loser=. Give it a (winner's column, loser's column) pair or, if its column "
@@ -170,23 +175,29 @@ class _Picker:
             return np.empty(0)
         if isinstance(request, Observed):
             return self.column(request.column, missing=True)
-        points = self.matches._points
+        points = self.matches.ordered.points
         if points is None:
             raise InputError(f"{request.part} needs matches with points=")
         if request.side is None:
             return points[0] - points[1]
-        goals, name = points[request.side], self.matches._names[f"points of {'ab'[request.side]}"]
+        goals, name = (
+            points[request.side],
+            self.matches.ordered.names[f"points of {'ab'[request.side]}"],
+        )
         self.refuse(~(goals >= 0), name, goals, "a count of 0 or more")
         return goals
 
     def column(self, name: str, missing: bool) -> Floats:
         matches = self.matches
-        known = matches._converted.get((name, missing))
+        known = matches.ordered.converted.get((name, missing))
         if known is None or known[0] < self.stop:
             whole = self.stop == len(matches)
-            among = whole or matches._in_input_order(np.arange(len(matches)) < self.stop)
-            values = results.finite(matches._column(name, name), missing=missing, among=among)
-            known = matches._converted[name, missing] = self.stop, matches._in_playing_order(values)
+            among = whole or matches.ordered.in_input_order(np.arange(len(matches)) < self.stop)
+            values = results.finite(matches.column(name, name), missing=missing, among=among)
+            known = matches.ordered.converted[name, missing] = (
+                self.stop,
+                matches.ordered.in_playing_order(values),
+            )
         values = known[1]
         return values
 
@@ -194,10 +205,13 @@ class _Picker:
         matches = self.matches
         if is_season and name not in matches.data and not self.has_results():
             return np.full(len(matches), -1, np.int32), []
-        if name not in matches._converted:
-            codes, distinct = matches._column(name, name, numeric=False).categories()
-            matches._converted[name] = matches._in_playing_order(codes), label_names(distinct)
-        labels: Labels = matches._converted[name]
+        if name not in matches.ordered.converted:
+            codes, distinct = matches.column(name, name, numeric=False).categories()
+            matches.ordered.converted[name] = (
+                matches.ordered.in_playing_order(codes),
+                label_names(distinct),
+            )
+        labels: Labels = matches.ordered.converted[name]
         if is_season:
             self.refuse(labels[0] < 0, name, None, "a season")
         return labels

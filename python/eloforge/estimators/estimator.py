@@ -133,11 +133,11 @@ class Estimator:
         """The ratings know the results up to their time, so forecasts of those would leak."""
         last = self._ratings.time
         if last is not None and rows_before(matches, last, "the last rated time", inclusive=True):
-            row, times = matches._input_row(0), matches.time
+            row, times = matches.ordered.input_row(0), matches.time
             assert times is not None
             raise matches.data.error(
                 row,
-                matches._names["time"],
+                matches.ordered.names["time"],
                 times[row].as_py(),
                 f"a time after {last}, the last rated one. fit and predict both learn, so give "
                 "each row to only one of them, once. To start again, call reinitialize().",

@@ -166,7 +166,7 @@ def _play(
         if first < stop:
             keep(piece, slice(first, stop), recorded)
             scored = Scope(fold.since, fold.until, where).window(piece)
-            tally += Tally.of(tally.kind, recorded, piece._score, scored)
+            tally += Tally.of(tally.kind, recorded, piece.ordered.score, scored)
     return tally
 
 
@@ -174,6 +174,6 @@ def _table(
     model: Forecaster, matches: Matches, rows: slice, recorded: Floats, fold: int
 ) -> pa.Table:
     padded = np.pad(recorded, [(0, len(matches) - len(recorded)), (0, 0)])
-    taken = matches._in_playing_order(np.arange(len(matches)))[rows]
+    taken = matches.ordered.in_playing_order(np.arange(len(matches)))[rows]
     table = Forecasts(model, matches, padded).table().take(taken)
     return table.append_column("fold", [np.full(len(table), fold)])

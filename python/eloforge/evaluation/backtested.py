@@ -78,8 +78,8 @@ class Backtest(FoldResults, Forecasts):
         played: Sequence[Played],
         where: Any,
     ) -> None:
-        assert matches._calendar is not None
-        FoldResults.__init__(self, played, matches._calendar)
+        assert matches.ordered.calendar is not None
+        FoldResults.__init__(self, played, matches.ordered.calendar)
         Forecasts.__init__(self, model, matches, recorded)
         self._scope = Scope(played[0].fold.since, played[-1].fold.until, where)
         self._windows = [Scope(fold.since, fold.until).window(matches) for fold, _, _ in played]
@@ -90,7 +90,7 @@ class Backtest(FoldResults, Forecasts):
         fold = np.full(len(self.matches), -1)
         for index, (first, stop, _) in enumerate(self._windows):
             fold[first:stop] = index
-        return read_only(self.matches._in_input_order(fold))
+        return read_only(self.matches.ordered.in_input_order(fold))
 
     def metrics(self, *, since: Any = None, until: Any = None, where: Any = None) -> Metrics:
         """The out-of-sample metrics: over all folds, or over what a window holds of them."""
@@ -98,12 +98,14 @@ class Backtest(FoldResults, Forecasts):
         stop = min(window.stop, self._windows[-1].stop)
         first = min(max(window.first, self._windows[0].first), stop)
         window = window._replace(first=first, stop=stop)
-        return Tally.of(self._tally.kind, self._recorded, self.matches._score, window).metrics()
+        return Tally.of(
+            self._tally.kind, self._recorded, self.matches.ordered.score, window
+        ).metrics()
 
     def table(self) -> pa.Table:
         """A row for each match: its sides, time and score, and its forecast and fold or nulls."""
         table = self.matches.table()
-        columns = forecast_columns(self.matches._in_input_order(self._recorded))
+        columns = forecast_columns(self.matches.ordered.in_input_order(self._recorded))
         for name, values in (columns | {"fold": self.fold}).items():
             table = table.append_column(name, pa.array(values, mask=self.fold < 0))
         return table

@@ -78,7 +78,7 @@ def calibration(
 def _from_favourite(lineup: Lineup, side: str | None) -> bool:
     if side not in (None, "a", "favourite"):
         raise ValueError(f'side is {side!r}, expected "a" or "favourite"')
-    if side == "a" and lineup.matches._winner_first:
+    if side == "a" and lineup.matches.ordered.winner_first:
         raise InputError('with winner= and loser=, side a always wins: use side="favourite"')
     if lineup.kind == "count":
         if side == "favourite":

@@ -185,7 +185,7 @@ def _differences(lineup: Lineup, baseline: str, blocks: int, level: float) -> Co
 
 def _blocks(lineup: Lineup, count: int) -> list[slice]:
     """Up to `count` runs of rows, as near in size as they can be without splitting a time."""
-    size, times = len(lineup.rows), lineup.matches._time
+    size, times = len(lineup.rows), lineup.matches.ordered.time
     starts = np.arange(count) * size // count
     if times is not None:
         times = times[lineup.rows]

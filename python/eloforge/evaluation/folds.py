@@ -77,7 +77,9 @@ class Timeline:
         with closing(self._history.pieces(self._program)) as pieces:
             for matches, batch, *_ in pieces:
                 calendar, times = _clock(matches)
-                if len(times := times[: batch.rows][~np.isnan(matches._score[: batch.rows])]):
+                if len(
+                    times := times[: batch.rows][~np.isnan(matches.ordered.score[: batch.rows])]
+                ):
                     yield calendar, times
 
     def _starts(self, cuts: Cuts, since: Any) -> Floats:
@@ -129,9 +131,9 @@ class Timeline:
 
 
 def _clock(matches: Matches) -> tuple[Calendar, Floats]:
-    if matches._calendar is None or matches._time is None:
+    if matches.ordered.calendar is None or matches.ordered.time is None:
         raise InputError("a backtest needs matches with time=. Row numbers will do.")
-    return matches._calendar, matches._time
+    return matches.ordered.calendar, matches.ordered.time
 
 
 def _days(lookback: Any) -> float:

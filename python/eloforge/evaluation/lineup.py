@@ -76,7 +76,7 @@ class Lineup:
 
     @property
     def scores(self) -> Floats:
-        return self.matches._score[self.rows]
+        return self.matches.ordered.score[self.rows]
 
     def take(self, rows: Rows | slice) -> Self:
         forecasts = {name: each[rows] for name, each in self.forecasts.items()}
@@ -90,9 +90,9 @@ class Lineup:
 
     def groups(self, by: Any, most: int) -> tuple[pa.Table, list[Self]]:
         """A column's values in these rows, in order with null last, and each one's rows."""
-        column = self.matches._column("group", by, numeric=False)
+        column = self.matches.column("group", by, numeric=False)
         codes, distinct = column.categories()
-        codes = self.matches._in_playing_order(codes)[self.rows]
+        codes = self.matches.ordered.in_playing_order(codes)[self.rows]
         present, sizes = np.unique(codes, return_counts=True)
         limits.check(len(present), most, f"groups in {column.name!r}", "Bin its values first.")
         members = np.split(codes.argsort(kind="stable"), sizes.cumsum()[:-1])
@@ -120,7 +120,11 @@ def _shared_matches(runs: Mapping[str, Forecasts], matches: Matches | None) -> M
 
 def _aligned(values: NDArray[Scalar], own: Matches, shared: Matches) -> NDArray[Scalar]:
     """From one playing order to another: equal rows can be played in different orders."""
-    return values if own is shared else shared._in_playing_order(own._in_input_order(values))
+    return (
+        values
+        if own is shared
+        else shared.ordered.in_playing_order(own.ordered.in_input_order(values))
+    )
 
 
 def _outside(
@@ -139,17 +143,17 @@ def _outside(
         parts = list(given)
     else:
         parts = list(np.asarray(given).T) if np.ndim(given) == 2 else [given]
-    columns: list[Column] = [matches._column(name, part) for part in parts]
+    columns: list[Column] = [matches.column(name, part) for part in parts]
     values = np.column_stack([column.floats() for column in columns])
     missing = np.asarray(np.isnan(values).any(axis=1))
-    scores = np.where(matches._in_input_order(scored) & ~missing, matches.score, math.nan)
+    scores = np.where(matches.ordered.in_input_order(scored) & ~missing, matches.score, math.nan)
     try:
         kind, checked, _ = checked_forecasts(
             values[:, 0] if len(parts) == 1 else values, scores, outcome
         )
     except InputError as error:
         raise InputError(f"{name!r}: {error}") from None
-    return kind, matches._in_playing_order(np.where(missing[:, None], math.nan, checked))
+    return kind, matches.ordered.in_playing_order(np.where(missing[:, None], math.nan, checked))
 
 
 def check_level(level: float) -> None:

@@ -33,6 +33,8 @@ def width_of(model: Forecaster) -> int:
 
 def is_scored(matches: Matches, window: Window) -> Bools:
     """Which rows, in playing order, are in the window and have a result."""
-    scored: Bools = ~np.isnan(matches._score) & (True if window.mask is None else window.mask)
+    scored: Bools = ~np.isnan(matches.ordered.score) & (
+        True if window.mask is None else window.mask
+    )
     scored[: window.first] = scored[window.stop :] = False
     return scored

@@ -60,7 +60,7 @@ def read(
     wanted = columns_of({"columns": columns, "neutral": neutral}, "columns", "neutral")
     matches = Matches(read_source(paths, roles, columns=wanted, layout=layout), **roles)
     if neutral is not None:
-        add_column(matches, "home", finite(matches._column("neutral", neutral)) == 0)
+        add_column(matches, "home", finite(matches.column("neutral", neutral)) == 0)
     return matches
 
 
@@ -71,7 +71,7 @@ def add_column(matches: "Matches", name: str, values: Any) -> None:
     source = cast("FileSource", matches.data)
     name = source.resolve(name) if name in source else name
     source.add(pl.DataFrame({name: values}))
-    matches._result_columns.discard(name)
+    matches.ordered.result_columns.discard(name)
 
 
 def read_source(

@@ -48,7 +48,7 @@ class Cells:
 
     @classmethod
     def of(cls, matches: Matches, model: Elo, *, position_bias: bool, with_slots: bool) -> Self:
-        if isinstance(matches, Matches) and matches._highest_score > 1:
+        if isinstance(matches, Matches) and matches.ordered.highest_score > 1:
             _refuse_counts(matches)
         batch = batch_of(matches, Needs("binary"))
         regressors = list(model.regressors)
@@ -154,7 +154,7 @@ def _column(matches: Matches, regressor: Regressor) -> Floats:
 def _refuse_counts(matches: Matches) -> None:
     """A replay's refusal suggests Poisson, which a leaderboard does not have."""
     if len(rows := np.flatnonzero(matches.score > 1)):
-        row, name = int(rows[0]), matches._names.get("score", "score")
+        row, name = int(rows[0]), matches.ordered.names.get("score", "score")
         expected = "a score from 0 to 1. For both sides' goals or points, use points=."
         raise matches.data.error(row, name, matches.score[row], expected)
 
@@ -164,7 +164,7 @@ def _penalty(regressor: Regressor) -> list[float]:
 
 
 def _check_position_bias(matches: Matches, regressors: Sequence[Regressor]) -> None:
-    if matches._winner_first:
+    if matches.ordered.winner_first:
         raise InputError(
             "position_bias needs to know who stood first, and winner= and loser= do not say: "
             "use a=, b= and score="
@@ -174,9 +174,9 @@ def _check_position_bias(matches: Matches, regressors: Sequence[Regressor]) -> N
 
 
 def _relative_weights(matches: Matches) -> Floats | None:
-    if matches._weight is None:
+    if matches.ordered.weight is None:
         return None
-    weights = np.where(np.isnan(matches._score), 0.0, matches._weight)
+    weights = np.where(np.isnan(matches.ordered.score), 0.0, matches.ordered.weight)
     if rated := np.count_nonzero(weights):
         # In two steps, as the sum of the weights themselves may overflow.
         weights /= weights.max()

@@ -143,7 +143,7 @@ def _check_size(cells: Cells, intervals: str | None, resamples: int) -> None:
 def _check_cluster(matches: Matches, cluster: Any) -> None:
     if isinstance(cluster, str):
         # A misspelt name is an error even where no intervals read it.
-        matches._column("cluster", cluster, numeric=False)
+        matches.column("cluster", cluster, numeric=False)
     elif isinstance(cluster, list | tuple) and len(cluster) != len(matches):
         raise InputError(
             f"cluster is a list of {len(cluster):,}, expected one column's name, or a value for "

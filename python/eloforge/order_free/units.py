@@ -36,11 +36,13 @@ class Units(NamedTuple):
     def of_clusters(cls, cells: Cells, matches: Matches, cluster: Any) -> "Units":
         from scipy.sparse import csr_array
 
-        column = matches._column("cluster", cluster, numeric=False)
+        column = matches.column("cluster", cluster, numeric=False)
         codes, rated = column.categories()[0], cells.slots >= 0
-        column.refuse((codes < 0) & matches._in_input_order(rated), "the row's cluster")
+        column.refuse((codes < 0) & matches.ordered.in_input_order(rated), "the row's cluster")
         rows = np.flatnonzero(rated)
-        distinct, owners = np.unique(matches._in_playing_order(codes)[rows], return_inverse=True)
+        distinct, owners = np.unique(
+            matches.ordered.in_playing_order(codes)[rows], return_inverse=True
+        )
         if len(distinct) < 2:
             raise InputError(f"column {quote(column.name)} has one cluster, expected 2 or more")
         slots, amounts = _entries(cells, rows)

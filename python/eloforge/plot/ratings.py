@@ -164,7 +164,7 @@ def _moments(source: Run | pa.Table, table: pa.Table) -> NDArray[Any]:
     if "time" in table.column_names:
         return np.asarray(table["time"])
     if isinstance(source, Run):
-        places = source.matches._in_input_order(np.arange(len(source.matches)))
+        places = source.matches.ordered.in_input_order(np.arange(len(source.matches)))
         return np.asarray(places.take(table["row"]) + 1)
     return np.arange(len(table)) + 1
 

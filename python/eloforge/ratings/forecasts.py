@@ -47,14 +47,16 @@ class Forecasts(Shown):
     def table(self) -> pa.Table:
         """A row for each match: its sides, time and score, and its forecast."""
         table = self.matches.table()
-        for name, values in forecast_columns(self.matches._in_input_order(self._recorded)).items():
+        for name, values in forecast_columns(
+            self.matches.ordered.in_input_order(self._recorded)
+        ).items():
             table = table.append_column(name, [values])
         return table
 
     def _columns(self, columns: int | list[int], outcomes: str) -> Floats:
         if np.max(columns) >= self._recorded.shape[1]:
             raise ValueError(f"only a model whose outcome is {outcomes} forecasts that")
-        return read_only(self.matches._in_input_order(self._recorded[:, columns]))
+        return read_only(self.matches.ordered.in_input_order(self._recorded[:, columns]))
 
     def _shown(self) -> tuple[str, pa.Table]:
         return f"Forecasts for {self.matches!r}", Forecasts.table(self)

@@ -44,8 +44,11 @@ class Types(NamedTuple):
     def after(self, matches: Matches, stop: int | None = None) -> "Types":
         if not len(matches):
             return self
-        ids, calendar = self.ids or matches._id_type, matches._calendar or self.calendar
-        turn = turns.last_turn(matches, stop) if matches._ordered else None
+        ids, calendar = (
+            self.ids or matches.ordered.id_type,
+            matches.ordered.calendar or self.calendar,
+        )
+        turn = turns.last_turn(matches, stop) if matches.ordered.has_order else None
         return Types(ids, calendar, self.names, turn or self.turn)
 
 
@@ -245,7 +248,7 @@ class Ratings(_core.Engine, Shown):
     def _check_room(self, matches: Matches) -> None:
         # One model's ratings are smaller than the matches, and counting ids takes a copy of them.
         if len(self._model._members()) > 1:
-            self._model._check_room(len(matches._sides.ids()))
+            self._model._check_room(len(matches.ordered.sides.ids()))
 
     def _points(self, natural: Any) -> Any:
         return natural / (math.log(10) / self._model._program.scale)

@@ -66,7 +66,7 @@ class Run(Forecasts):
         """
         window = self._scope.unless(Scope(since, until, where)).window(self.matches)
         kind = self.model._program.needs.kind
-        return Tally.of(kind, self._precise, self.matches._score, window).metrics()
+        return Tally.of(kind, self._precise, self.matches.ordered.score, window).metrics()
 
     def table(self) -> pa.Table:
         """A row for each match: its sides, time, score and forecast, and both sides' ratings
@@ -130,7 +130,7 @@ class Run(Forecasts):
         return {name: getattr(self, name) for name in kept}
 
     def _shown(self) -> tuple[str, pa.Table]:
-        scored = census("binary", self.matches._score, self._scope.window(self.matches))[0]
+        scored = census("binary", self.matches.ordered.score, self._scope.window(self.matches))[0]
         metrics = f": {self.metrics()!r}" if scored else ""
         return f"Run over {self.matches!r}{metrics}", self.ratings._shown()[1]
 
@@ -140,7 +140,7 @@ def _replay(
 ) -> tuple[Floats, Ratings]:
     """Records `width` numbers for each row, or for `"ratings"` for each member of each row."""
     batch = start._batch(matches, stop)
-    rows = matches._sides.seats() if what == "ratings" else batch.rows
+    rows = matches.ordered.sides.seats() if what == "ratings" else batch.rows
     recorded = np.zeros((rows, width))
     start._check_room(matches)
     engine = _core.Engine(start._frozen())

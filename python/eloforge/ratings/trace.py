@@ -24,7 +24,7 @@ class Trace:
     def __init__(self, matches: Matches, program: Program, recorded: Floats) -> None:
         self._matches, self._program, self._recorded = matches, program, recorded
         self._per_point = math.log(10) / program.scale
-        (a, bounds_a), (b, bounds_b) = matches._sides.side(0), matches._sides.side(1)
+        (a, bounds_a), (b, bounds_b) = matches.ordered.sides.side(0), matches.ordered.sides.side(1)
         self._entities = np.empty(len(a) + len(b), np.uint32)
         # The size of side a, then of side b, in each row.
         self._sizes: Rows | None = None
@@ -41,7 +41,9 @@ class Trace:
     def side_ratings(self) -> dict[str, Floats]:
         means = self._by_side(self._recorded)
         return {
-            f"{name}_{moment}": self._matches._in_input_order(self._ratings(means[side::2, column]))
+            f"{name}_{moment}": self._matches.ordered.in_input_order(
+                self._ratings(means[side::2, column])
+            )
             for moment, column in (("before", BEFORE), ("after", AFTER))
             for side, name in enumerate(("rating_a", "rating_b"))
         }
@@ -53,7 +55,7 @@ class Trace:
         first_seats = 2 * horizons if self._sizes is None else rows.searchsorted(horizons)
         played = _core.played_before(self._entities, self._is_rated(seats), first_seats[rows])
         means = self._by_side(played + earlier[self._entities]).astype(np.float64)
-        return [self._matches._in_input_order(means[side::2]) for side in (0, 1)]
+        return [self._matches.ordered.in_input_order(means[side::2]) for side in (0, 1)]
 
     def history(self, entity: Any) -> pa.Table:
         if entity is None:
@@ -100,7 +102,7 @@ class Trace:
         return seats[self._is_rated(seats)]
 
     def _is_rated(self, seats: Rows) -> Bools:
-        return self._matches._teaches()[self._rows(seats)]
+        return self._matches.ordered.rated()[self._rows(seats)]
 
     def _by_side(self, by_seat: NDArray[Any]) -> NDArray[Any]:
         """The mean over the members of side a, then of side b, in each row."""
@@ -126,8 +128,8 @@ class Trace:
 
 def when(matches: Matches, rows: NDArray[np.integer]) -> dict[str, Any]:
     """The input row and the time of some rows that are counted in playing order."""
-    in_input = rows if matches._input_rows is None else matches._input_rows[rows]
+    in_input = rows if matches.ordered.input_rows is None else matches.ordered.input_rows[rows]
     columns = {"row": in_input.astype(np.int64, copy=False)}
-    if matches._time is not None and matches._calendar is not None:
-        columns["time"] = matches._calendar.to_arrow(matches._time[rows])
+    if matches.ordered.time is not None and matches.ordered.calendar is not None:
+        columns["time"] = matches.ordered.calendar.to_arrow(matches.ordered.time[rows])
     return columns

@@ -67,11 +67,11 @@ def page(
 
 def _summary(run: Run) -> str:
     matches = run.matches
-    played = ~np.isnan(matches._score)
+    played = ~np.isnan(matches.ordered.score)
     text = f"{played.sum():,} matches among {len(matches.entities):,} entrants"
-    if matches._time is None or matches._calendar is None or not played.any():
+    if matches.ordered.time is None or matches.ordered.calendar is None or not played.any():
         return f"{text}."
-    first, last = map(matches._calendar.show, matches._time[played][[0, -1]])
+    first, last = map(matches.ordered.calendar.show, matches.ordered.time[played][[0, -1]])
     return f"{text}, from {first} to {last}."
 
 

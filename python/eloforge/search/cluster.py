@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 
 from eloforge.arrays import Floats
-from eloforge.data.source import as_source
 from eloforge.errors import require
 from eloforge.metrics import Tally
 from eloforge.model.elo import Elo
@@ -74,7 +73,7 @@ class Prepared(InMemory):
     piece: Piece
 
     def pieces(self, program: Program) -> Generator[Piece, None, None]:
-        yield self.piece._replace(batch=self.piece.batch._replace(sides=self.matches._sides))
+        yield self.piece._replace(batch=self.piece.batch._replace(sides=self.matches.ordered.sides))
 
 
 def _portable(history: History, model: Elo, sets: Mapping[str, Floats]) -> History:
@@ -84,8 +83,7 @@ def _portable(history: History, model: Elo, sets: Mapping[str, Floats]) -> Histo
     # What a model needs of the matches depends only on which of its parameters are ever above 0.
     highest = {name: values.max() for name, values in sets.items()}
     [piece] = history.pieces(compile_sets(model.with_params(highest), {}))
-    bare = copy.copy(piece.matches)
-    bare._data, bare._order = as_source(None), []
+    bare = piece.matches.without_source()
     batch = piece.batch._replace(sides=None)  # type: ignore[arg-type]
     return Prepared(bare, piece.window, piece._replace(matches=bare, batch=batch))
 

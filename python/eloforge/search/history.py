@@ -32,7 +32,7 @@ class Piece(NamedTuple):
     @classmethod
     def of(cls, matches: Matches, needs: Needs, window: Window, *, last: bool) -> "Piece":
         batch = batch_of(matches, needs, stop=window.stop)
-        return cls(matches, batch, window, last, census(needs.kind, matches._score, window))
+        return cls(matches, batch, window, last, census(needs.kind, matches.ordered.score, window))
 
 
 class History(Protocol):
@@ -100,7 +100,10 @@ class Streamed:
         for matches in reading:
             window = matches.window(self.scope)
             yield Piece.of(matches, needs, window, last=False)
-            if matches._time is not None and not np.isnan(matches._time[window.stop :]).all():
+            if (
+                matches.ordered.time is not None
+                and not np.isnan(matches.ordered.time[window.stop :]).all()
+            ):
                 break
         if not self.seen_whole:
             # Only the rest of the stream can show that none of the window's rows lie astray in it.

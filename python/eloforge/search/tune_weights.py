@@ -92,7 +92,7 @@ def _scored(model: Forecaster, history: History, models: int) -> tuple[Floats, F
         kept = np.flatnonzero(is_scored(matches, window))
         rows += len(kept)
         limits.check(rows * models, MOST_FORECASTS, "forecasts to blend", "Shorten the window.")
-        scores.append(matches._score[kept])
+        scores.append(matches.ordered.score[kept])
         forecasts.append(recorded[kept, : DRAW + 1])
     check_scored(np.array([rows]))
     return np.concatenate(scores), np.concatenate(forecasts)

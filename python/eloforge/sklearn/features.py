@@ -50,7 +50,7 @@ def training_set(
     """
     columns, matches = _with_pairs(run, pairs), run.matches
     y = matches.score
-    if matches._winner_first:
+    if matches.ordered.winner_first:
         swap = np.random.default_rng(seed).random(len(y)) < 0.5
         other = _from_side_b(columns)
         columns = {name: np.where(swap, other[name], own) for name, own in columns.items()}
@@ -58,8 +58,8 @@ def training_set(
     window, kept = window_of(matches, since, until, where), np.zeros(len(y), np.bool_)
     inside = slice(window.first, window.stop)
     kept[inside] = True if window.mask is None else window.mask[inside]
-    kept = matches._in_input_order(kept) & ~np.isnan(y)
-    _warn_of_ties(matches, matches._in_playing_order(kept))
+    kept = matches.ordered.in_input_order(kept) & ~np.isnan(y)
+    _warn_of_ties(matches, matches.ordered.in_playing_order(kept))
     return pa.table({name: values[kept] for name, values in columns.items()}), y[kept]
 
 
@@ -90,7 +90,7 @@ def _with_pairs(run: Run, pairs: Mapping[str, tuple[str, str]] | None) -> dict[s
         for side, column in zip("ab", pair, strict=True):
             if f"{name}_{side}" in columns:
                 raise ValueError(f"pairs: the name {name!r} is taken by one of the model's columns")
-            columns[f"{name}_{side}"] = run.matches._column(name, column).floats()
+            columns[f"{name}_{side}"] = run.matches.column(name, column).floats()
     return columns
 
 
@@ -100,7 +100,7 @@ def pre_match_features(run: Run) -> dict[str, Floats]:
     a, b = ratings["rating_a_before"], ratings["rating_b_before"]
     earlier = _played_before(matches.entities, run._before.ratings())
     played = run._trace.side_counts(_horizon(matches), earlier)
-    forecasts = forecast_columns(matches._in_input_order(run._recorded)).values()
+    forecasts = forecast_columns(matches.ordered.in_input_order(run._recorded)).values()
     return dict(zip(feature_names(run.model), [a, b, a - b, *played, *forecasts], strict=True))
 
 
@@ -111,9 +111,16 @@ def feature_names(model: Forecaster) -> list[str]:
 
 def _warn_of_ties(matches: Matches, kept: Bools) -> None:
     """Rows of one time are rated as they stand, and many files list the final first."""
-    if matches._time is None or matches._ordered or matches._period is not None:
+    if (
+        matches.ordered.time is None
+        or matches.ordered.has_order
+        or matches.ordered.period is not None
+    ):
         return
-    first, seats = _first_of_its_kind(matches._time), [_seats(matches, side) for side in (0, 1)]
+    first, seats = (
+        _first_of_its_kind(matches.ordered.time),
+        [_seats(matches, side) for side in (0, 1)],
+    )
     keys = np.concatenate([(entity * len(kept) + first[row])[kept[row]] for entity, row in seats])
     if repeats := len(keys) - len(np.unique(keys)):
         warnings.warn(
@@ -133,7 +140,7 @@ def _from_side_b(columns: dict[str, Floats]) -> dict[str, Floats]:
 
 def _seats(matches: Matches, side: int) -> tuple[Rows, Rows]:
     """The entity and the row of each member of one side."""
-    codes, bounds = matches._sides.side(side)
+    codes, bounds = matches.ordered.sides.side(side)
     sizes = 1 if bounds is None else np.diff(bounds).astype(np.int64)
     return codes.astype(np.int64), np.arange(len(matches)).repeat(sizes)
 
@@ -151,9 +158,13 @@ def _horizon(matches: Matches) -> Rows:
     Rows of one period, or of one time with no `order`, do not see each other: where a file lists
     the final first, a count would tell who reached it.
     """
-    period = matches._period[0] if isinstance(matches._period, tuple) else matches._period
+    period = (
+        matches.ordered.period[0]
+        if isinstance(matches.ordered.period, tuple)
+        else matches.ordered.period
+    )
     horizon = np.arange(len(matches))
-    for key in period, None if matches._ordered else matches._time:
+    for key in period, None if matches.ordered.has_order else matches.ordered.time:
         if key is not None:
             horizon = np.minimum(horizon, _first_of_its_kind(key))
     return horizon

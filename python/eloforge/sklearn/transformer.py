@@ -58,7 +58,7 @@ class EloTransformer(TransformerMixin, RatingEstimator):
         if last is None or np.isnan(_ticks(fixtures)).all():
             return features
         if past := rows_before(fixtures, last, "the last fitted time", inclusive=True):
-            rows = fixtures._in_playing_order(np.arange(len(fixtures)))[:past]
+            rows = fixtures.ordered.in_playing_order(np.arange(len(fixtures)))[:past]
             features[rows] = self._as_they_were(fixtures, rows)
         return features
 
@@ -91,12 +91,12 @@ class EloTransformer(TransformerMixin, RatingEstimator):
     def _rate(self, X: Any, y: Any, *, afresh: bool) -> Run:
         run = super()._rate(X, y, afresh=afresh)
         matches = run.matches
-        weight = np.ones(len(matches)) if matches._weight is None else matches._weight
-        rows = matches._in_playing_order(np.arange(len(matches)))
+        weight = np.ones(len(matches)) if matches.ordered.weight is None else matches.ordered.weight
+        rows = matches.ordered.in_playing_order(np.arange(len(matches)))
         fitted = self._columns(matches, rows, self._roles["points"] or [])
         if afresh:
             self._fitted: list[pa.Table] = []
-        self._fitted.append(pa.table(fitted | {SCORE: matches._score, WEIGHT: weight}))
+        self._fitted.append(pa.table(fitted | {SCORE: matches.ordered.score, WEIGHT: weight}))
         return run
 
     def _as_they_were(self, fixtures: Matches, rows: Rows) -> Floats:
@@ -119,15 +119,15 @@ class EloTransformer(TransformerMixin, RatingEstimator):
         read = [name for name in self.ratings_.model._program.needs.columns if name in matches.data]
         calendar = Calendar.for_ticks(self.ratings_._calendar().ticks_per_day)
         return {TIME: calendar.to_arrow(_ticks(matches)[rows])} | {
-            name: matches._column(name, name, numeric=False).plain().take(rows)
+            name: matches.column(name, name, numeric=False).plain().take(rows)
             for name in [*names, *read, *more]
             if name != TIME
         }
 
 
 def _ticks(matches: Matches) -> Floats:
-    assert matches._time is not None
-    return matches._in_input_order(matches._time)
+    assert matches.ordered.time is not None
+    return matches.ordered.in_input_order(matches.ordered.time)
 
 
 def _stacked(run: Run) -> Floats:

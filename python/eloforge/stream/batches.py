@@ -41,14 +41,19 @@ class StreamedMatches(Matches):
 
     def _drop_self_matches(self, sides: tuple[Side, Side]) -> None:
         """Without the warning, which `Pass` gives once for the whole stream."""
-        self.self_matches = repeating_rows(self._sides)
+        self.self_matches = repeating_rows(self.ordered.sides)
         if len(self.self_matches):
-            self._score[self.self_matches] = np.nan
+            self.ordered.score[self.self_matches] = np.nan
 
     def _side(self, side: int) -> pa.Array:
-        role = (("winner", "loser") if self._winner_first else ("a", "b"))[side]
+        role = (("winner", "loser") if self.ordered.winner_first else ("a", "b"))[side]
         column, members, bounds, _ = Side.of(self._data, role, self.roles[role])
-        ids = Column(column.name, members, self._data).plain().cast(self._id_type).combine_chunks()
+        ids = (
+            Column(column.name, members, self._data)
+            .plain()
+            .cast(self.ordered.id_type)
+            .combine_chunks()
+        )
         return ids if bounds is None else pa.LargeListArray.from_arrays(bounds.astype(int), ids)
 
 

@@ -87,12 +87,12 @@ def replay(start: Ratings, scan: Scan, scope: Scope, forecasts_to: FilePath | No
             write = stack.enter_context(forecast_file(forecasts_to, scan))
         progress = stack.enter_context(Progress("replay", None))
         for matches, batch, window in stack.enter_context(closing(ahead(prepared))):
-            entities += len(matches._sides.ids())
+            entities += len(matches.ordered.sides.ids())
             model._check_room(entities)
             recorded = np.zeros((batch.rows, width))
             with explained(matches):
                 engine._rate(batch, ("forecasts", width), recorded.reshape(-1))
-            tally += Tally.of(kind, recorded, matches._score, window)
+            tally += Tally.of(kind, recorded, matches.ordered.score, window)
             if forecasts_to is not None:
                 write(Forecasts(model, matches, recorded).table())
             rows, types = rows + batch.rows, types.after(matches)

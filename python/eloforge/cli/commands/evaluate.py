@@ -59,4 +59,4 @@ def _within(matches: ef.Matches, window: dict[str, Any]) -> Any:
     first, stop, mask = window_of(matches, **window)
     kept = np.zeros(len(matches), np.bool_)
     kept[first:stop] = True if mask is None else mask[first:stop]
-    return matches._in_input_order(kept)
+    return matches.ordered.in_input_order(kept)

@@ -111,11 +111,11 @@ def _forecasts(
     ratings: ef.Ratings, fixtures: ef.Matches, names: dict[Any, str], kept: Any = (True,)
 ) -> pa.Table:
     now, ticks_per_day = ratings._now()
-    if fixtures._time is not None and fixtures._calendar and ratings.time is not None:
-        if fixtures._calendar.ticks_per_day != ticks_per_day:
+    if fixtures.ordered.time is not None and fixtures.ordered.calendar and ratings.time is not None:
+        if fixtures.ordered.calendar.ticks_per_day != ticks_per_day:
             kind = "numbers" if ticks_per_day == 1 else "dates"
             raise ef.InputError(f"--time: expected {kind}, like the last rated: {ratings.time}")
-        if np.any(fixtures._in_input_order(fixtures._time < now) & kept):
+        if np.any(fixtures.ordered.in_input_order(fixtures.ordered.time < now) & kept):
             message = (
                 f"the ratings run to {ratings.time}: forecasts of earlier matches have hindsight"
             )

@@ -9,7 +9,7 @@ from eloforge.cli.names import by_name, display_names
 
 def run(args: Namespace) -> None:
     replay = models.replay(args, converts=True)
-    times = inputs.times(args, replay.matches._calendar, "as_of", "active_since")
+    times = inputs.times(args, replay.matches.ordered.calendar, "as_of", "active_since")
     ratings = replay.as_of(times.pop("as_of")) if "as_of" in times else replay.ratings
     names = display_names(args, replay.matches, ratings)
     options = given(args, "scale", "initial", "min_matches") | times

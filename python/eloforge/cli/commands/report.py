@@ -11,7 +11,7 @@ from eloforge.report import page
 def run(args: Namespace) -> None:
     replay = models.replay(args)
     options = given(args, "title", "top", "min_matches") | inputs.window(args, replay.matches)
-    options |= inputs.times(args, replay.matches._calendar, "active_since")
+    options |= inputs.times(args, replay.matches.ordered.calendar, "active_since")
     names = display_names(args, replay.matches, replay.ratings)
     output.write(page(replay, names=names, **options), args.output)
     messages.say(f"Wrote {args.output}")
