@@ -77,6 +77,14 @@ class Column:
             return values.cast(pa.dictionary(values.type.index_type, pa.large_string()))
         return values
 
+    def mask(self) -> Bools:
+        """True and false, or 1 and 0. A null is false."""
+        if self.values.type == pa.bool_():
+            return as_numpy(self.values, null=False)
+        numbers = self.floats("true or false")
+        self.refuse((numbers * (1 - numbers) != 0) & ~np.isnan(numbers), "true or false")
+        return np.equal(numbers, 1)
+
     def floats(self, expected: str = "a number") -> Floats:
         """The values as float64, with NaN for a null. Read-only if it is Arrow's memory."""
         values = self.values

@@ -3,22 +3,24 @@
 import copy
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from eloforge import limits
-from eloforge.arrays import Floats
+from eloforge.arrays import Floats, Rows
 from eloforge.data import results
 from eloforge.data.arrow import as_arrow
 from eloforge.data.batch import Labels
 from eloforge.data.column import Column, is_text, joined, label_names
+from eloforge.data.look_ahead import check_known_before
 from eloforge.data.ordered import OrderedRows
 from eloforge.data.ordering import playing_order
 from eloforge.data.sides import Side, as_given, encode, is_list_of_names, repeating_rows
 from eloforge.data.source import Source, as_source
+from eloforge.data.taken import TakenRows
 from eloforge.data.times import Times
 from eloforge.errors import InputError, some
 
@@ -115,6 +117,27 @@ class Matches:
         columns["score"] = as_arrow(score, nulls=np.isnan(score))
         return pa.table({name: values for name, values in columns.items() if values is not None})
 
+    def filter(self, mask: Any) -> "Matches":
+        """The rows where `mask`, a column's name or a value for each row, is true.
+
+        They keep their playing order and their periods, and messages name them as before.
+        """
+        return self._take(np.flatnonzero(self.column("mask", mask).mask()))
+
+    def __getitem__(self, rows: slice) -> "Matches":
+        """A slice of the rows, counted in input order, as `filter` would give them."""
+        if not isinstance(rows, slice) or (rows.step or 1) < 0:
+            raise TypeError(
+                "expected a forward slice, as in matches[:100]. For a mask, use filter."
+            )
+        return self._take(np.arange(*rows.indices(self._rows)))
+
+    def _take(self, rows: Rows) -> "Matches":
+        taken = copy.copy(self)
+        taken._data, taken.ordered = TakenRows(self._data, rows), self.ordered.take(rows)
+        taken._rows = len(rows)
+        return taken
+
     def __len__(self) -> int:
         return self._rows
 
@@ -136,6 +159,10 @@ class Matches:
     def column(self, role: str, given: Any, *, numeric: bool = True) -> Column:
         """A column by name, or the values given, with one for each row. Errors name the `role`."""
         return Column.of(self._data, role, given, numeric=numeric).check_length(self._rows)
+
+    def check_known_before(self, columns: Iterable[object]) -> None:
+        """Refuses any of these columns that would tell a forecast of its own result."""
+        check_known_before(self._data, self.ordered.result_columns, columns)
 
     def without_source(self) -> "Matches":
         """The checked rows alone, to send elsewhere: the source may be large, or not pickle."""
@@ -221,8 +248,9 @@ class Matches:
             times = Times.of(column)
             column.refuse(np.isnan(times.ticks) & played, "the time of the match")
             rows.time, rows.calendar = times.ticks, times.calendar
+        self.check_known_before(self._order_keys(order))
         keys = [self.column("order", key, numeric=False) for key in self._order_keys(order)]
-        rows.order = [key.castable() for key in keys]
+        rows.order = [key.plain() if is_text(key.values.type) else key.castable() for key in keys]
         rows.input_rows, rows.ties = playing_order(times, keys, played, newest_first)
         if rows.input_rows is None:
             return

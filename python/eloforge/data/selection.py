@@ -7,16 +7,13 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from eloforge import _core
 from eloforge.arrays import Bools, Floats
 from eloforge.data import results
-from eloforge.data.arrow import as_numpy
 from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Points, Window
 from eloforge.data.column import label_names
 from eloforge.data.matches import Matches
-from eloforge.data.source import quote
 from eloforge.errors import DivergedError, InputError
 
 
@@ -71,14 +68,7 @@ def window_of(matches: Matches, since: Any = None, until: Any = None, where: Any
     stop = len(matches) if until is None else rows_before(matches, until, "until")
     if where is None:
         return Window(min(first, stop), stop, None)
-    column = matches.column("where", where)
-    if column.values.type == pa.bool_():
-        mask = as_numpy(column.values, null=False)
-    else:
-        numbers = column.floats("true or false")
-        column.refuse((numbers * (1 - numbers) != 0) & ~np.isnan(numbers), "true or false")
-        mask = numbers == 1
-    mask = matches.ordered.in_playing_order(mask)
+    mask = matches.ordered.in_playing_order(matches.column("where", where).mask())
     inside = mask[first:stop]
     if not inside.any():
         return Window(0, 0, None)
@@ -147,15 +137,7 @@ class _Picker:
         if needs.timed and matches.ordered.time is None and self.has_results():
             raise InputError(f"{needs.timed} needs matches with time=")
         known = (each[:2] for each in needs.numbers if isinstance(each, Known))
-        for column in filter(None, chain(*known, needs.labels)):
-            if (
-                column in matches.data
-                and matches.data.resolve(column) in matches.ordered.result_columns
-            ):
-                raise InputError(
-                    f"column {quote(column)} holds the result, so a forecast may not read it. To "
-                    "learn from it, use a margin. For earlier matches' values, use Previous."
-                )
+        matches.check_known_before(chain(*known, needs.labels))
         if needs.unsigned and matches.ordered.winner_first:
             raise InputError(
                 f"{needs.unsigned} would learn that side a always wins, as it does with winner= "

@@ -25,6 +25,8 @@ class Source(ABC):
 
     # The batches of a stream share one, so that their ids are numbered only once.
     encoder: _core.Encoder | None = None
+    # The columns that are known only after the match, which a loader marks.
+    after_match: frozenset[str] = frozenset()
 
     @property
     @abstractmethod

@@ -23,6 +23,7 @@ class Joined(Source):
 
     def __init__(self, stretches: list[Stretch]) -> None:
         self._stretches = stretches
+        self.after_match = stretches[0].source.after_match
 
     @property
     def names(self) -> list[str]:
