@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
 from eloforge.data.batch import Batch
-from eloforge.model.program import Program
+from eloforge.engine.program import Program
 
 __all__ = [
     "VERSION",

@@ -2,17 +2,14 @@
 
 import html
 import math
-import re
 import unicodedata
 from abc import ABC, abstractmethod
 
 import pyarrow as pa
 
-ROWS_SHOWN = 10
+from eloforge.text import printable, without_controls
 
-# What a terminal would act on, and what breaks a line or turns the rest of it round.
-CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]"
-_CONTROL = re.compile(CONTROLS)
+ROWS_SHOWN = 10
 
 
 class Shown(ABC):
@@ -21,14 +18,15 @@ class Shown(ABC):
     __slots__ = ()
 
     @abstractmethod
-    def _shown(self) -> tuple[str, pa.Table]: ...
+    def title_and_table(self) -> tuple[str, pa.Table]:
+        """What is printed, with all of the table's rows."""
 
     def __repr__(self) -> str:
-        title, table = self._shown()
+        title, table = self.title_and_table()
         return f"{printable(title)}\n{text_table(table, ROWS_SHOWN)}"
 
     def _repr_html_(self) -> str:
-        title, table = self._shown()
+        title, table = self.title_and_table()
         return f"<p>{html.escape(title)}</p>{html_table(table, ROWS_SHOWN)}"
 
 
@@ -56,18 +54,6 @@ def html_table(table: pa.Table, most: int | None = None) -> str:
         rows.append(f"<tr>{''.join(cells)}</tr>")
     notes = "".join(f"<p>{note}</p>" for note in _left_out(table, most))
     return f"<table>{''.join(rows)}</table>{notes}"
-
-
-def printable(text: str) -> str:
-    """Text for a message, with every invisible character spelt out: it may be the fault."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
-def without_controls(text: str) -> str:
-    """Text to read, with only its control characters spelt out. Some scripts need joiners."""
-    return text if text.isprintable() else _CONTROL.sub(lambda found: printable(found[0]), text)
 
 
 def _cells(table: pa.Table, most: int | None) -> list[list[str]]:

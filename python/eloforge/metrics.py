@@ -11,7 +11,7 @@ from eloforge import _core
 from eloforge.arrays import Floats
 from eloforge.data.batch import Kind, Window
 from eloforge.data.column import Column
-from eloforge.data.source import as_source, columns_of
+from eloforge.data.source import as_source, matrix_columns
 from eloforge.errors import InputError
 
 
@@ -48,30 +48,30 @@ class Metrics:
 
 
 @dataclass(frozen=True)
-class Tally:
+class MetricSums:
     """The sums behind the metrics, which add up across batches.
 
-    `totals` has the engine's four sums, or a row of them for each of many forecasters. `census` has
+    `totals` has the engine's four sums, or a row of them for each of many forecasters. `counts` has
     the four that depend on the results alone.
     """
 
     kind: Kind
     totals: Floats
-    census: Floats
+    counts: Floats
 
     @classmethod
-    def of(cls, kind: Kind, forecasts: Floats, scores: Floats, window: Window) -> "Tally":
+    def of(cls, kind: Kind, forecasts: Floats, scores: Floats, window: Window) -> "MetricSums":
         """`forecasts` has a row for each score: expected, then perhaps loss, win and draw."""
         totals = _core.totals(kind, forecasts, scores[: window.stop], window.for_engine)
-        return cls(kind, np.array(totals), census(kind, scores, window))
+        return cls(kind, np.array(totals), result_counts(kind, scores, window))
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.kind, self.totals + other.totals, self.census + other.census)
+    def __add__(self, other: "MetricSums") -> "MetricSums":
+        return MetricSums(self.kind, self.totals + other.totals, self.counts + other.counts)
 
     def means(self) -> dict[str, Any]:
-        check_scored(self.census)
+        check_scored(self.counts)
         loss, squared, hits, ranked = self.totals.T
-        rows, decisive, log_factorials, least_loss = self.census
+        rows, decisive, log_factorials, least_loss = self.counts
         if self.kind == "count":
             return {
                 "log_loss": (loss + log_factorials) / rows,
@@ -84,15 +84,15 @@ class Tally:
 
     def metrics(self) -> Metrics:
         means = {name: float(mean) for name, mean in self.means().items()}
-        return Metrics(n=int(self.census[0]), **means)
+        return Metrics(n=int(self.counts[0]), **means)
 
 
-def census(kind: Kind, scores: Floats, window: Window) -> Floats:
+def result_counts(kind: Kind, scores: Floats, window: Window) -> Floats:
     return np.array(_core.census(kind, scores[: window.stop], window.for_engine))
 
 
-def check_scored(census: Floats) -> None:
-    if not census[0]:
+def check_scored(counts: Floats) -> None:
+    if not counts[0]:
         raise InputError(
             "no rows to score: no match with a result is within since, until and where"
         )
@@ -114,7 +114,7 @@ def evaluate(
         0.5
     """
     kind, forecasts, scores = checked_forecasts(forecast, score, outcome)
-    return Tally.of(kind, forecasts, scores, Window(0, len(scores), None)).metrics()
+    return MetricSums.of(kind, forecasts, scores, Window(0, len(scores), None)).metrics()
 
 
 def checked_forecasts(forecast: Any, score: Any, outcome: str) -> tuple[Kind, Floats, Floats]:
@@ -138,7 +138,7 @@ def checked_forecasts(forecast: Any, score: Any, outcome: str) -> tuple[Kind, Fl
         return "count" if counts else "binary", checked("forecast", forecast)[:, None], scores
     if counts or np.shape(forecast)[1] != 3:
         raise InputError("forecast: expected one number a match, or three: win, draw and loss")
-    win, draw, loss = map(checked, ("win", "draw", "loss"), columns_of(forecast))
+    win, draw, loss = map(checked, ("win", "draw", "loss"), matrix_columns(forecast))
     results.refuse((scores * (scores - 0.5) * (scores - 1) != 0) & played, "1, 0.5 or 0")
     total = Column.of(source, "win + draw + loss", win + draw + loss)
     sums = np.where(played, total.floats(), 1)

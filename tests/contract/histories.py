@@ -87,7 +87,7 @@ class History:
 
 def history(model, seed, size=30, traits=TRAITS):
     """The first row is always rated."""
-    rng, traits, program = random.Random(seed), set(traits), model._program
+    rng, traits, program = random.Random(seed), set(traits), model.program
     if program.needs.timed:
         traits.add("time")
     players = [f"p{index}" for index in range(rng.randint(5, 8))]

@@ -140,7 +140,7 @@ def test_chunked_and_resumed_equal_whole(model, shape):
 def test_one_match_at_a_time_equals_a_replay(model, shape):
     seed, size, traits = shape
     past = history(model, seed, min(size, 12), set(traits) - {"weights", "order", "periods"})
-    needs, ratings, whole = model._program.needs, model.start(), model.replay(past.matches())
+    needs, ratings, whole = model.program.needs, model.start(), model.replay(past.matches())
     by_points = needs.kind == "three_way" or model.margin
     if by_points:
         past = past.of(

@@ -38,7 +38,7 @@ def damaged(content, seed):
         for _ in range(rng.choice([1, 1, 4])):
             content[rng.randrange(len(content))] = rng.choice([0, 127, 255, rng.randrange(256)])
         return saving.sealed(content)
-    columns = saving.columns_of(content)
+    columns = saving.saved_columns(content)
     for name in rng.sample(sorted(columns), rng.choice([1, 1, 2])):
         values, choice = columns.pop(name), rng.random()
         if choice < 0.05:

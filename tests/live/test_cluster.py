@@ -59,7 +59,7 @@ def test_dask_sends_the_matches_to_a_worker_once(client):
     arrivals = client.run(lambda dask_worker: dask_worker.arrivals).values()
     client.unregister_worker_plugin("arrivals")
     assert max(each.count("Prepared") for each in arrivals) == 1
-    assert sum(each.count("Tally") for each in arrivals) > len(arrivals)
+    assert sum(each.count("MetricSums") for each in arrivals) > len(arrivals)
 
 
 class DiesOnce(WorkerPlugin):
@@ -72,7 +72,7 @@ class DiesOnce(WorkerPlugin):
         self.worker = worker
 
     def transition(self, key, start, finish, **_):
-        if finish == "memory" and type(self.worker.data[key]).__name__ == "Tally":
+        if finish == "memory" and type(self.worker.data[key]).__name__ == "MetricSums":
             try:
                 self.marker.touch(exist_ok=False)
             except FileExistsError:

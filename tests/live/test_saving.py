@@ -141,7 +141,7 @@ def test_damage_under_a_fresh_checksum_never_crashes(path, model, period):
 
 
 def overwrite(path, name, at, value):
-    columns = saving.columns_of(path.read_bytes())
+    columns = saving.saved_columns(path.read_bytes())
     [name] = [each for each in columns if each.startswith(name)]
     columns[name] = columns[name].to_numpy().copy()
     columns[name][at] = value
@@ -175,7 +175,7 @@ def test_impossible_numbers_are_refused(path, name, at, value):
 )
 def test_impossible_columns_are_refused(path, name, values):
     PLAIN.replay(matches()).ratings.save(path)
-    path.write_bytes(saving.file_of(saving.columns_of(path.read_bytes()) | {name: values}))
+    path.write_bytes(saving.file_of(saving.saved_columns(path.read_bytes()) | {name: values}))
     with pytest.raises(ef.InputError, match="damaged"):
         ef.load(path)
 

@@ -13,9 +13,8 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
 
-from eloforge.cli import messages
+from eloforge.cli import commands, messages
 from eloforge.cli.parser import UsageError, parse
 
 # What the API raises for input that it cannot use. Anything else is a bug, and keeps its traceback.
@@ -58,8 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             _start_quickly(args.command)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: messages.warn(message)
-            import_module("eloforge.cli.output").check_destinations(args)
-            import_module(f"eloforge.cli.commands.{args.command}").run(args)
+            getattr(commands, args.command).run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -4,6 +4,8 @@ import re
 import sys
 from collections.abc import Collection
 
+from eloforge.text import without_controls
+
 # Quoted text comes first so that it is passed over: it is the user's own.
 _KEYWORD = re.compile(
     r"""(?<!\w)(?:"(?:[^"\\]|\\.)*"|'[^']*')"""
@@ -21,8 +23,6 @@ _WITHOUT_COLUMN = {
 
 
 def say(text: str) -> None:
-    from eloforge.display import without_controls
-
     print(*map(without_controls, text.split("\n")), sep="\n", file=sys.stderr)
 
 

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 import eloforge as ef
+from eloforge import Forecaster
 from eloforge.cli import inputs
 from eloforge.cli.arguments import given, plain
 from eloforge.cli.messages import flag
 from eloforge.cli.parser import UsageError
+from eloforge.engine import driver
 from eloforge.errors import suggest
-from eloforge.model.forecaster import Forecaster
-from eloforge.ratings.replacing import replacing
+from eloforge.replacing import replacing
 
 _PARTS = "k_factor", "decay", "kalman", "outcome", "regressors"
 _UNITS = "scale", "initial"
@@ -36,14 +37,14 @@ def replay(args: Namespace, *, converts: bool = False) -> ef.Run:
     if start and matches.ordered.time is not None:
         # An earlier time has been refused. The same one may be a second sitting, or a rerun.
         rated = matches.ordered.time[~np.isnan(matches.ordered.score)]
-        if start._now()[0] in rated[:1]:
+        if driver.now(start)[0] in rated[:1]:
             message = f"{args.start} has matches of {start.time} too: any that it has count twice"
             warnings.warn(message, stacklevel=1)
     return run
 
 
 def results_for(args: Namespace, model: Forecaster) -> ef.Matches:
-    return inputs.results(args, model._program.needs.columns)
+    return inputs.results(args, model.columns)
 
 
 def describe(args: Namespace, *, converts: bool = False) -> Forecaster:

@@ -10,8 +10,8 @@ import polars as pl
 import pyarrow as pa
 
 import eloforge as ef
+from eloforge import Ratings
 from eloforge.errors import some, suggest
-from eloforge.ratings.ratings import Ratings
 
 STRANGERS_NAMED = 5
 

@@ -13,9 +13,10 @@ import pyarrow as pa
 from eloforge.cli import messages
 from eloforge.cli.arguments import given
 from eloforge.cli.parser import UsageError
-from eloforge.display import CONTROLS, text_table, without_controls
+from eloforge.display import text_table
 from eloforge.files.paths import expand
-from eloforge.ratings.replacing import replacing
+from eloforge.replacing import replacing
+from eloforge.text import CONTROLS, without_controls
 
 ROWS_ON_A_TERMINAL = 50
 _FORMATS = {"": "table", ".txt": "table", ".csv": "csv", ".json": "json"}

@@ -10,7 +10,7 @@ import numpy as np
 from eloforge import _core
 from eloforge.arrays import Floats
 from eloforge.data.column import Column
-from eloforge.data.source import columns_of, quote
+from eloforge.data.source import matrix_columns, quote
 from eloforge.errors import InputError, some
 
 
@@ -52,7 +52,7 @@ def pair_of(points: Any) -> list[Any]:
     if shape == (2, 2):
         raise InputError("points= is 2 by 2, so a side may be a row or a column: give a pair")
     if shape[1:] == (2,):
-        return columns_of(points)
+        return matrix_columns(points)
     if not (isinstance(points, list | tuple | np.ndarray) and len(points) == 2):
         raise InputError("points= is a pair: side a's points, then side b's")
     return list(points)

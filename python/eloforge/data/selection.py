@@ -1,20 +1,17 @@
 """Picks out of some matches the columns that a model needs, and the rows that are scored."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from eloforge import _core
 from eloforge.arrays import Bools, Floats
 from eloforge.data import results
 from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Points, Window
 from eloforge.data.column import label_names
 from eloforge.data.matches import Matches
-from eloforge.errors import DivergedError, InputError
+from eloforge.errors import InputError
 
 
 def batch_of(
@@ -84,25 +81,6 @@ def rows_before(matches: Matches, time: Any, option: str, *, inclusive: bool = F
     return int(matches.ordered.time.searchsorted(ticks, "right" if inclusive else "left"))
 
 
-@contextmanager
-def explained(matches: Matches) -> Iterator[None]:
-    """Words the engine's refusals of these matches."""
-    try:
-        yield
-    except _core.Diverged as error:
-        row, parameter = error.args
-        raise DivergedError(
-            f"{matches.data.locate(row)}: the model diverged, as its gap, ratings and weights "
-            f"passed 250 times the scale. Lower {parameter}."
-        ) from None
-    except _core.Late as error:
-        row, time, now = error.args
-        assert matches.ordered.calendar is not None
-        time, now = matches.ordered.calendar.show(time), matches.ordered.calendar.show(now)
-        expected = f"{now} or later, the last rated time. To change the past, replay it."
-        raise matches.data.error(row, matches.ordered.names["time"], time, expected) from None
-
-
 class _Picker:
     """Checks look only at the rows before `stop`, so nothing after a window can affect it."""
 
@@ -131,7 +109,8 @@ class _Picker:
                     "Poisson takes side a's count as score=. For both sides', use Goals."
                 )
         elif matches.ordered.highest_score > 1:
-            self.refuse(score > 1, name, score, "a score from 0 to 1. For counts, use Poisson.")
+            advice = "For both sides' goals or points, use points=. To replay counts, use Poisson."
+            self.refuse(score > 1, name, score, f"a score from 0 to 1. {advice}")
         if needs.kind == "three_way" and "score" in matches.ordered.names:
             self.refuse(score * (score - 0.5) * (score - 1) != 0, name, score, "1, 0.5 or 0")
         if needs.timed and matches.ordered.time is None and self.has_results():

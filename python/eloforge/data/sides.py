@@ -10,7 +10,7 @@ from eloforge import _core
 from eloforge.arrays import Rows
 from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.column import Column, is_text
-from eloforge.data.source import Source, columns_of, quote
+from eloforge.data.source import Source, matrix_columns, quote
 from eloforge.errors import InputError
 
 AN_ID = "an id: an integer or a string"
@@ -30,7 +30,9 @@ class Side(NamedTuple):
         if source.names and is_list_of_names(given):
             return _team_of_columns([Column.of(source, role, name) for name in given])
         if getattr(given, "ndim", 1) == 2:
-            return _team_of_columns([Column.of(source, role, part) for part in columns_of(given)])
+            return _team_of_columns(
+                [Column.of(source, role, part) for part in matrix_columns(given)]
+            )
         column = Column.of_labels(source, role, given)
         if hasattr(column.values.type, "value_field"):
             return _team_of_lists(column)

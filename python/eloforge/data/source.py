@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from eloforge import _core
 from eloforge.data.arrow import as_arrow, as_numpy
-from eloforge.display import printable
 from eloforge.errors import InputError, suggest
+from eloforge.text import printable
 
 
 class Source(ABC):
@@ -158,7 +158,7 @@ def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
-def columns_of(matrix: Any) -> list[Any]:
+def matrix_columns(matrix: Any) -> list[Any]:
     """The columns of something two-dimensional, each with its own type and its mask."""
     if _is_a(matrix, "pandas", "DataFrame"):
         return [column for _, column in matrix.items()]

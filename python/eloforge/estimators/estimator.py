@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from eloforge import Elo, Logistic, Matches, Poisson, Ratings, Regressor, Run
 from eloforge.arrays import Bools, Floats
-from eloforge.data.matches import Matches
 from eloforge.data.selection import rows_before
 from eloforge.data.source import as_source
 from eloforge.estimators.views import History, Latest, Stamped
-from eloforge.model.elo import Elo
-from eloforge.model.outcome import Logistic, Outcome, Poisson
-from eloforge.model.terms import Regressor
-from eloforge.ratings.ratings import Ratings
-from eloforge.ratings.run import Run
+from eloforge.parts.outcome import Outcome
+from eloforge.plot import canvas, history
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -102,8 +99,6 @@ class Estimator:
             labels: What to call each of them.
             **kwargs: Properties of matplotlib's lines, such as `linewidth`.
         """
-        from eloforge.plot import canvas, history
-
         if not self.track_rating_history:
             raise ValueError("plot needs an estimator made with track_rating_history=True")
         entities = [entities] if isinstance(entities, str) else list(entities)

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from eloforge import Ratings, Run
+from eloforge.engine import driver
 from eloforge.errors import suggest
-from eloforge.ratings.ratings import Ratings
-from eloforge.ratings.run import Run
 
 # When a rating last changed, or `None`, and the rating.
 Stamped: TypeAlias = tuple[Any, float]
@@ -52,7 +52,7 @@ class Latest(ByName[Stamped]):
 
     def _entries(self) -> dict[Any, Stamped]:
         # The estimator takes only later rows, so the time changes whenever a rating does.
-        now = self._ratings._now()[0].hex()
+        now = driver.now(self._ratings)[0].hex()
         if self._cache is None or self._cache[0] != now:
             table = self._ratings.table().select(["entity", "last_played", "rating"])
             weights = [(name, self._ratings.time, w) for name, w in self._ratings.weights.items()]

@@ -12,20 +12,20 @@ import pyarrow as pa
 from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
+from eloforge.engine.history import History, history_of
+from eloforge.engine.recording import record
 from eloforge.errors import DivergedError, InputError, some
 from eloforge.evaluation.backtested import Backtest, Fit, FoldResults, Played
 from eloforge.evaluation.folds import Cuts, Fold, Timeline
-from eloforge.evaluation.recording import record, width_of
-from eloforge.metrics import Tally
+from eloforge.metrics import MetricSums
 from eloforge.model.elo import Elo
 from eloforge.model.ensemble import Ensemble
 from eloforge.model.forecaster import Forecaster
 from eloforge.progress import Progress, Silent
 from eloforge.ratings.forecast_file import forecast_file
 from eloforge.ratings.forecasts import Forecasts
-from eloforge.ratings.replacing import FilePath
-from eloforge.search.history import History, history_of
-from eloforge.search.sweep import Options
+from eloforge.replacing import FilePath
+from eloforge.search.scoring import Options
 from eloforge.search.tune import Search
 from eloforge.search.tune_descent import Stopping
 from eloforge.search.tune_history import history_to_fit
@@ -94,9 +94,11 @@ def backtest(  # type: ignore[misc]
     search = Search(by, Stopping(tolerance, max_passes), seed, Options.of(threads=threads))
     fit = _fitter(model, params, search)
     whole = history_to_fit(matches, Scope(until=until), "backtest")
-    timeline = Timeline(whole, model._program)
+    timeline = Timeline(whole, model.program)
     planned = timeline.folds(folds, Scope(since, until), tune_since, lookback)
-    kept = np.full((len(matches) if isinstance(matches, Matches) else 0, width_of(model)), np.nan)
+    kept = np.full(
+        (len(matches) if isinstance(matches, Matches) else 0, model.program.scored_width), np.nan
+    )
     played: list[Played] = []
     source, write = matches.data if isinstance(matches, Matches) else matches, None
     with ExitStack() as stack:
@@ -129,7 +131,7 @@ def backtest(  # type: ignore[misc]
 
 def _fitter(model: Forecaster, params: Wanted, search: Search) -> Callable[[History], Fit]:
     def weigh(past: History) -> Fit:
-        members = [member for member, _ in model._members()]
+        members = [member for member, _ in model.weighted_members()]
         ensemble, converged = fit_weights(members, past, search.by, search.stopping)
         weights = {f"weights.{at}": weight for at, weight in enumerate(ensemble.weights)}
         return Fit(ensemble, weights, converged)
@@ -155,19 +157,19 @@ def _play(
     fold: Fold,
     where: Any,
     keep: Callable[[Matches, slice, Floats], None],
-) -> Tally:
+) -> MetricSums:
     """Forecasts every row of a fold, and scores those that `where` lets through."""
     # A stream must be told to read the column. In memory, `where` would cut the fold short.
     column = where if isinstance(matches, Scan) else None
     history = history_of(matches, since=fold.since, until=fold.until, where=column)
-    tally = Tally(model._program.needs.kind, np.zeros(4), np.zeros(4))
-    for piece, _, recorded in record(model, history):
+    sums = MetricSums(model.program.needs.kind, np.zeros(4), np.zeros(4))
+    for piece, _, recorded in record(model.program, history):
         first, stop, _ = Scope(fold.since, fold.until).window(piece)
         if first < stop:
             keep(piece, slice(first, stop), recorded)
             scored = Scope(fold.since, fold.until, where).window(piece)
-            tally += Tally.of(tally.kind, recorded, piece.ordered.score, scored)
-    return tally
+            sums += MetricSums.of(sums.kind, recorded, piece.ordered.score, scored)
+    return sums
 
 
 def _table(

@@ -13,7 +13,7 @@ from eloforge.data.scope import Scope
 from eloforge.data.times import Calendar
 from eloforge.display import Shown
 from eloforge.evaluation.folds import Fold
-from eloforge.metrics import Metrics, Tally
+from eloforge.metrics import Metrics, MetricSums
 from eloforge.model.forecaster import Forecaster
 from eloforge.ratings.forecasts import Forecasts, forecast_columns
 
@@ -27,7 +27,7 @@ class Fit(NamedTuple):
 class Played(NamedTuple):
     fold: Fold
     fit: Fit
-    tally: Tally
+    sums: MetricSums
 
 
 class FoldResults(Shown):
@@ -41,12 +41,12 @@ class FoldResults(Shown):
 
     def __init__(self, played: Sequence[Played], calendar: Calendar) -> None:
         self.models = tuple(each.fit.model for each in played)
-        self._tally = sum((each.tally for each in played[1:]), played[0].tally)
-        unscored = dict.fromkeys(self._tally.metrics().to_dict()) | {"n": 0}
+        self._sums = sum((each.sums for each in played[1:]), played[0].sums)
+        unscored = dict.fromkeys(self._sums.metrics().to_dict()) | {"n": 0}
         rows = [
-            (tally.metrics().to_dict() if tally.census[0] else unscored)
+            (sums.metrics().to_dict() if sums.counts[0] else unscored)
             | {"converged": fit.converged, **fit.params}
-            for _, fit, tally in played
+            for _, fit, sums in played
         ]
         table = pa.Table.from_pylist(rows)
         for end in "until", "since":
@@ -57,9 +57,9 @@ class FoldResults(Shown):
 
     def metrics(self) -> Metrics:
         """The out-of-sample metrics over all folds."""
-        return self._tally.metrics()
+        return self._sums.metrics()
 
-    def _shown(self) -> tuple[str, pa.Table]:
+    def title_and_table(self) -> tuple[str, pa.Table]:
         return f"Backtest of {len(self.folds):,} folds: {self.metrics()!r}", self.folds
 
 
@@ -81,7 +81,7 @@ class Backtest(FoldResults, Forecasts):
         assert matches.ordered.calendar is not None
         FoldResults.__init__(self, played, matches.ordered.calendar)
         Forecasts.__init__(self, model, matches, recorded)
-        self._scope = Scope(played[0].fold.since, played[-1].fold.until, where)
+        self.scope = Scope(played[0].fold.since, played[-1].fold.until, where)
         self._windows = [Scope(fold.since, fold.until).window(matches) for fold, _, _ in played]
 
     @cached_property
@@ -94,18 +94,18 @@ class Backtest(FoldResults, Forecasts):
 
     def metrics(self, *, since: Any = None, until: Any = None, where: Any = None) -> Metrics:
         """The out-of-sample metrics: over all folds, or over what a window holds of them."""
-        window = self._scope.unless(Scope(since, until, where)).window(self.matches)
+        window = self.scope.unless(Scope(since, until, where)).window(self.matches)
         stop = min(window.stop, self._windows[-1].stop)
         first = min(max(window.first, self._windows[0].first), stop)
         window = window._replace(first=first, stop=stop)
-        return Tally.of(
-            self._tally.kind, self._recorded, self.matches.ordered.score, window
+        return MetricSums.of(
+            self._sums.kind, self.recorded, self.matches.ordered.score, window
         ).metrics()
 
     def table(self) -> pa.Table:
         """A row for each match: its sides, time and score, and its forecast and fold or nulls."""
         table = self.matches.table()
-        columns = forecast_columns(self.matches.ordered.in_input_order(self._recorded))
+        columns = forecast_columns(self.matches.ordered.in_input_order(self.recorded))
         for name, values in (columns | {"fold": self.fold}).items():
             table = table.append_column(name, pa.array(values, mask=self.fold < 0))
         return table

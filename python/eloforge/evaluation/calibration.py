@@ -13,7 +13,7 @@ from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.errors import InputError
-from eloforge.evaluation.lineup import Lineup, check_level
+from eloforge.evaluation.aligned import AlignedForecasts, check_level
 from eloforge.ratings.forecasts import DRAW, EXPECTED, LOSS, WIN
 
 MOST_BINS = 100_000
@@ -59,9 +59,9 @@ def calibration(
         [{'forecast': 0.75, 'observed': 0.75, 'n': 4}]
     """
     check_level(level)
-    lineup = Lineup.of({"run": run}, matches, Scope(since, until, where), outcome)
-    counts, favourite = lineup.kind == "count", _from_favourite(lineup, side)
-    forecast, result = _pairs(lineup, of, favourite)
+    aligned = AlignedForecasts.of({"run": run}, matches, Scope(since, until, where), outcome)
+    counts, favourite = aligned.kind == "count", _from_favourite(aligned, side)
+    forecast, result = _pairs(aligned, of, favourite)
     edges = _edges(bins, forecast, 0.5 if favourite and of == "score" else 0, counts)
     inside = (forecast >= edges[0]) & (forecast <= edges[-1])
     place = edges[1:-1].searchsorted(forecast[inside], "right")
@@ -75,25 +75,25 @@ def calibration(
     )
 
 
-def _from_favourite(lineup: Lineup, side: str | None) -> bool:
+def _from_favourite(aligned: AlignedForecasts, side: str | None) -> bool:
     if side not in (None, "a", "favourite"):
         raise ValueError(f'side is {side!r}, expected "a" or "favourite"')
-    if side == "a" and lineup.matches.ordered.winner_first:
+    if side == "a" and aligned.matches.ordered.winner_first:
         raise InputError('with winner= and loser=, side a always wins: use side="favourite"')
-    if lineup.kind == "count":
+    if aligned.kind == "count":
         if side == "favourite":
             raise InputError("a forecast of side a's count has no favourite")
         return False
-    return side == "favourite" if side else bool(lineup.scores.min() >= 0.5)
+    return side == "favourite" if side else bool(aligned.scores.min() >= 0.5)
 
 
-def _pairs(lineup: Lineup, of: str, favourite: bool) -> tuple[Floats, Floats]:
+def _pairs(aligned: AlignedForecasts, of: str, favourite: bool) -> tuple[Floats, Floats]:
     """Each row's forecast, and what came of it."""
     if of not in ("score", *_RESULTS):
         raise ValueError(f'of is {of!r}, expected "score", "win", "draw" or "loss"')
-    if of != "score" and lineup.kind != "three_way":
+    if of != "score" and aligned.kind != "three_way":
         raise InputError(f"of={of!r} needs a three-way forecast, such as Draws and Goals make")
-    recorded, scores = lineup.forecasts["run"], lineup.scores
+    recorded, scores = aligned.forecasts["run"], aligned.scores
     if of == "score":
         for_a = np.array([recorded[:, EXPECTED], scores])
         for_b = 1 - for_a

@@ -14,8 +14,8 @@ from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.display import Shown
 from eloforge.errors import suggest
-from eloforge.evaluation.lineup import Lineup, check_level
-from eloforge.metrics import Tally
+from eloforge.evaluation.aligned import AlignedForecasts, check_level
+from eloforge.metrics import MetricSums
 
 MOST_GROUPS = 10_000
 MOST_BLOCKS = 10_000
@@ -43,7 +43,7 @@ class Comparison(Shown):
     level: float
     n: int
 
-    def _shown(self) -> tuple[str, pa.Table]:
+    def title_and_table(self) -> tuple[str, pa.Table]:
         keys = self.table.column_names[: self.table.column_names.index("log_loss") + 1]
         shown = self.table.select(keys)
         is_other = np.asarray(self.table["name"]) != self.baseline
@@ -103,11 +103,11 @@ def compare(
     check_level(level)
     if not isinstance(blocks, Integral) or not 2 <= blocks <= MOST_BLOCKS:
         raise ValueError(f"blocks is {blocks!r}, expected a whole number from 2 to {MOST_BLOCKS:,}")
-    lineup = Lineup.of(entries, matches, Scope(since, until, where), outcome)
-    keys, groups = _grouped(lineup, by)
+    aligned = AlignedForecasts.of(entries, matches, Scope(since, until, where), outcome)
+    keys, groups = _grouped(aligned, by)
     table = _stacked(keys, [{"name": [*entries], **_metrics(group)} for group in groups])
     differences = _stacked(keys, [_differences(each, baseline, blocks, level) for each in groups])
-    return Comparison(table, differences, baseline, level, len(lineup.rows))
+    return Comparison(table, differences, baseline, level, len(aligned.rows))
 
 
 def metrics_by(
@@ -131,7 +131,7 @@ def metrics_by(
         {'group': ['Clay', 'Hard'], 'n': [1, 2]}
     """
     keys, groups = _grouped(
-        Lineup.of({"run": run}, matches, Scope(since, until, where), outcome), by
+        AlignedForecasts.of({"run": run}, matches, Scope(since, until, where), outcome), by
     )
     return _stacked(keys, [_metrics(group) for group in groups])
 
@@ -145,34 +145,36 @@ def _named(forecasts: Any) -> dict[str, Any]:
     return {str(name): each for name, each in forecasts.items()}
 
 
-def _grouped(lineup: Lineup, by: Any) -> tuple[pa.Table | None, list[Lineup]]:
-    return (None, [lineup]) if by is None else lineup.groups(by, MOST_GROUPS)
+def _grouped(aligned: AlignedForecasts, by: Any) -> tuple[pa.Table | None, list[AlignedForecasts]]:
+    return (None, [aligned]) if by is None else aligned.groups(by, MOST_GROUPS)
 
 
-def _metrics(lineup: Lineup) -> Columns:
-    return {"n": np.full(len(lineup.forecasts), len(lineup.rows)), **lineup.tally().means()}
+def _metrics(aligned: AlignedForecasts) -> Columns:
+    return {"n": np.full(len(aligned.forecasts), len(aligned.rows)), **aligned.sums().means()}
 
 
-def _differences(lineup: Lineup, baseline: str, blocks: int, level: float) -> Columns:
+def _differences(aligned: AlignedForecasts, baseline: str, blocks: int, level: float) -> Columns:
     from scipy.special import stdtr, stdtrit
 
-    is_other = np.array([name != baseline for name in lineup.forecasts])
+    is_other = np.array([name != baseline for name in aligned.forecasts])
 
-    def gaps(tally: Tally) -> Any:
-        means = np.column_stack([*tally.means().values()])
+    def gaps(sums: MetricSums) -> Any:
+        means = np.column_stack([*sums.means().values()])
         return (means[is_other] - means[~is_other]).reshape(-1)
 
-    parts = [lineup.take(block).tally() for block in _blocks(lineup, blocks)]
+    parts = [aligned.take(block).sums() for block in _blocks(aligned, blocks)]
     whole, freedom = sum(parts[1:], parts[0]), len(parts) - 1
     difference = gaps(whole)
     error = np.full_like(difference, np.nan)
     if freedom:
-        rests = (Tally(p.kind, whole.totals - p.totals, whole.census - p.census) for p in parts)
+        rests = (
+            MetricSums(p.kind, whole.totals - p.totals, whole.counts - p.counts) for p in parts
+        )
         error = np.sqrt(freedom * np.var([gaps(rest) for rest in rests], axis=0))
     reach = stdtrit(freedom, (1 + level) / 2) * error
     with np.errstate(divide="ignore"):
         t = np.divide(difference, error, out=0 * error, where=difference != 0)
-    names, metrics = np.array([*lineup.forecasts])[is_other], [*whole.means()]
+    names, metrics = np.array([*aligned.forecasts])[is_other], [*whole.means()]
     return {
         "name": names.repeat(len(metrics)),
         "metric": np.tile(metrics, len(names)),
@@ -183,12 +185,12 @@ def _differences(lineup: Lineup, baseline: str, blocks: int, level: float) -> Co
     }
 
 
-def _blocks(lineup: Lineup, count: int) -> list[slice]:
+def _blocks(aligned: AlignedForecasts, count: int) -> list[slice]:
     """Up to `count` runs of rows, as near in size as they can be without splitting a time."""
-    size, times = len(lineup.rows), lineup.matches.ordered.time
+    size, times = len(aligned.rows), aligned.matches.ordered.time
     starts = np.arange(count) * size // count
     if times is not None:
-        times = times[lineup.rows]
+        times = times[aligned.rows]
         starts = times.searchsorted(times[starts])
     return [slice(*ends) for ends in pairwise([*np.unique(starts), size])]
 

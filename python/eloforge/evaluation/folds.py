@@ -15,9 +15,9 @@ from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.data.times import Calendar
+from eloforge.engine.history import History
+from eloforge.engine.program import Program
 from eloforge.errors import InputError
-from eloforge.model.program import Program
-from eloforge.search.history import History
 
 Cuts: TypeAlias = int | Literal["year", "quarter", "month", "week"] | Iterable[Any]
 
@@ -43,7 +43,7 @@ class Timeline:
     """When the played matches of a history took place. It looks at their times alone."""
 
     def __init__(self, history: History, program: Program) -> None:
-        self._history, self._program = history, program
+        self._history, self.program = history, program
         self._first, self._last = math.inf, -math.inf
         for calendar, times in self._played():
             self.calendar = calendar
@@ -74,12 +74,11 @@ class Timeline:
         ]
 
     def _played(self) -> Iterator[tuple[Calendar, Floats]]:
-        with closing(self._history.pieces(self._program)) as pieces:
+        with closing(self._history.pieces(self.program)) as pieces:
             for matches, batch, *_ in pieces:
                 calendar, times = _clock(matches)
-                if len(
-                    times := times[: batch.rows][~np.isnan(matches.ordered.score[: batch.rows])]
-                ):
+                played = ~np.isnan(matches.ordered.score[: batch.rows])
+                if len(times := times[: batch.rows][played]):
                     yield calendar, times
 
     def _starts(self, cuts: Cuts, since: Any) -> Floats:

@@ -90,7 +90,7 @@ def read_source(
     from eloforge.files.formats import open_sheet
     from eloforge.files.source import FileSource
 
-    wanted, layout = _wanted(roles, columns), layout or Layout()
+    wanted, layout = wanted_columns(roles, columns), layout or Layout()
     sheets = [open_sheet(path, wanted, layout) for path in expand(paths)]
     source = FileSource(sheets, [*wanted, *optional], roles, layout)
     source.check_names()
@@ -118,7 +118,7 @@ def read_batches(
 
     if rows < 1:
         raise ValueError(f"rows must be at least 1, got {rows}")
-    wanted, layout, files = _wanted(roles, columns), layout or Layout(), expand(paths)
+    wanted, layout, files = wanted_columns(roles, columns), layout or Layout(), expand(paths)
     habits: dict[str, Habits] = {}
 
     def batches() -> Iterator[FileSource]:
@@ -147,7 +147,7 @@ def read_batches(
         yield batch
 
 
-def _wanted(roles: Roles, columns: Sequence[str]) -> list[str]:
+def wanted_columns(roles: Roles, columns: Sequence[str]) -> list[str]:
     for role in roles:
         if role not in Roles.__annotations__:
             known = [*Roles.__annotations__, *Layout.__annotations__, "columns"]

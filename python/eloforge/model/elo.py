@@ -10,12 +10,12 @@ from typing import Any, Self
 from eloforge import limits
 from eloforge.errors import suggest
 from eloforge.model.forecaster import Forecaster
-from eloforge.model.k_factor import CONSTANT_K, Kalman, KRule, check_k_factor
-from eloforge.model.margin import Margin, SoftScore
-from eloforge.model.outcome import Goals, Logistic, Outcome
-from eloforge.model.part import Number, Part, Unit, parameter
-from eloforge.model.skills import HALF_LIFE, Newcomers, Season, Skill
-from eloforge.model.terms import Regressor, Slope, Term
+from eloforge.parts.k_factor import CONSTANT_K, Kalman, KRule, check_k_factor
+from eloforge.parts.margin import Margin, SoftScore
+from eloforge.parts.outcome import Goals, Logistic, Outcome
+from eloforge.parts.part import Number, Part, Unit, parameter
+from eloforge.parts.skills import HALF_LIFE, Newcomers, Season, Skill
+from eloforge.parts.terms import Regressor, Slope, Term
 
 # MacKay's approximation to a logistic curve that is averaged over a normal gap, as in Glicko.
 DEFAULT_SHRINKAGE = math.pi / 8
@@ -83,18 +83,18 @@ class Elo(Part, Forecaster):
     @property
     def params(self) -> dict[str, float]:
         """Every number that is set in the model, by its dotted name."""
-        return {name: value for name, (value, _) in self._numbers().items() if value is not None}
+        return {name: value for name, (value, _) in self.numbers().items() if value is not None}
 
     def with_params(self, params: Mapping[str, float]) -> Self:
         """A copy with these numbers changed."""
-        self._check_names(params)
+        self.check_names(params)
         return self._visit(lambda name, value, _: params.get(name, value))
 
     @property
     def bounds(self) -> dict[str, tuple[float, float]]:
         """The range that `tune` searches for each tunable parameter. It holds the present value."""
         bounds = {}
-        for name, (value, number) in self._numbers().items():
+        for name, (value, number) in self.numbers().items():
             if value is not None and number.search is not None:
                 power = {Unit.POINTS: 1, Unit.RATING: 1, Unit.PER_POINT: -1}.get(number.unit, 0)
                 origin = self.initial if number.unit is Unit.RATING else 0
@@ -105,10 +105,10 @@ class Elo(Part, Forecaster):
     def __hash__(self) -> int:
         return hash(tuple(self.params.items()))
 
-    def _members(self) -> list[tuple["Elo", float]]:
+    def weighted_members(self) -> list[tuple["Elo", float]]:
         return [(self, 1.0)]
 
-    def _numbers(self) -> dict[str, tuple[Any, Number]]:
+    def numbers(self) -> dict[str, tuple[Any, Number]]:
         """Every parameter's value, which is `None` if it is unset, and its description."""
         numbers: dict[str, tuple[Any, Number]] = {}
         self._visit(lambda name, value, number: numbers.setdefault(name, (value, number))[0])
@@ -116,13 +116,13 @@ class Elo(Part, Forecaster):
             numbers["shrinkage"] = DEFAULT_SHRINKAGE, numbers["shrinkage"][1]
         return numbers
 
-    def _check_names(self, names: Any) -> None:
-        known = self._numbers()
+    def check_names(self, names: Any) -> None:
+        known = self.numbers()
         for name in names:
             if name not in known:
                 raise ValueError(f"the model has no parameter {name!r}. {suggest(name, known)}")
 
-    def _margins(self) -> Sequence[Margin]:
+    def margins(self) -> Sequence[Margin]:
         return [self.margin] if isinstance(self.margin, Margin) else self.margin or []
 
     def _is_uncertain(self) -> bool:
@@ -137,14 +137,14 @@ class Elo(Part, Forecaster):
             if not isinstance(part, kinds):
                 expected = " or ".join(kind.__name__ for kind in kinds)
                 raise TypeError(f"Elo: {name} holds {part!r}, expected a {expected}")
-        for key, count in Counter(part._key() for part in parts).items() if parts else ():
+        for key, count in Counter(part.key() for part in parts).items() if parts else ():
             if count > 1:
                 raise ValueError(f"Elo: {name} has {count} parts for {key!r}, expected one")
         self._set(name, parts)
 
     def _check_combination(self) -> None:
         """Refuses by name whatever would otherwise be ignored."""
-        outcome, margins = type(self.outcome).__name__, self._margins()
+        outcome, margins = type(self.outcome).__name__, self.margins()
         if margins and not self.outcome.takes_margin:
             raise ValueError(
                 f"{type(margins[0]).__name__} is not for {outcome}, which has the counts"

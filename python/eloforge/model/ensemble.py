@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from eloforge import limits
 from eloforge.model.elo import Elo
 from eloforge.model.forecaster import Forecaster
+from eloforge.parts.part import Description
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Ensemble(Forecaster):
+class Ensemble(Description, Forecaster):
     """Forecasts the mean of its members' forecasts. It replays, predicts and saves like a model.
 
     Members that differ only in their parameters share SIMD lanes. An entity's rating is the mean of
@@ -43,7 +44,7 @@ class Ensemble(Forecaster):
         flat = [
             (model, share / total * weight)
             for member, share in zip(given, shares, strict=True)
-            for model, weight in member._members()
+            for model, weight in member.weighted_members()
         ]
         limits.check(len(flat), limits.MEMBERS, "members")
         object.__setattr__(self, "members", tuple(model for model, _ in flat))
@@ -58,9 +59,9 @@ class Ensemble(Forecaster):
         return len(self.members)
 
     def __repr__(self) -> str:
-        shown = [f"  {weight:.3f}  {model!r}" for model, weight in self._members()[:5]]
+        shown = [f"  {weight:.3f}  {model!r}" for model, weight in self.weighted_members()[:5]]
         rest = [f"  … and {len(self) - 5:,} more"] if len(self) > 5 else []
         return "\n".join([f"Ensemble of {len(self):,} models", *shown, *rest])
 
-    def _members(self) -> list[tuple[Elo, float]]:
+    def weighted_members(self) -> list[tuple[Elo, float]]:
         return list(zip(self.members, self.weights, strict=True))

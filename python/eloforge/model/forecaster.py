@@ -1,46 +1,44 @@
 """What a single model and an ensemble share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import Any, Self, overload
 
-from eloforge import limits
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
+from eloforge.engine.program import Program, compile_members
+from eloforge.engine.spelling import warn_of_misspelt
 from eloforge.errors import InputError
-from eloforge.model.spelling import warn_of_misspelt
-
-if TYPE_CHECKING:
-    from eloforge.model.elo import Elo
-    from eloforge.model.program import Program
-    from eloforge.ratings.ratings import Ratings
-    from eloforge.ratings.replacing import FilePath
-    from eloforge.ratings.run import Run
-    from eloforge.stream.replay import StreamRun
-    from eloforge.stream.scan import Scan
+from eloforge.parts import serial
+from eloforge.ratings.ratings import Ratings, Run, replay
+from eloforge.ratings.stream_run import StreamRun, replay_stream
+from eloforge.replacing import FilePath
+from eloforge.stream.batches import Stream
 
 
 class Forecaster(ABC):
     """A frozen description with no state: an `Elo` or an `Ensemble`."""
 
     @abstractmethod
-    def _members(self) -> list[tuple["Elo", float]]:
-        """Each model, with its weight in the forecast."""
+    def weighted_members(self) -> Sequence[tuple[Any, float]]:
+        """Each `Elo`, with its weight in the forecast."""
 
     @cached_property
-    def _program(self) -> "Program":
-        from eloforge.model.program import compile_members
+    def program(self) -> Program:
+        return compile_members(self.weighted_members())
 
-        return compile_members(self._members())
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the model reads by name, beside the roles of `Matches`."""
+        return self.program.needs.columns
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_program"}
+        return {name: value for name, value in vars(self).items() if name != "program"}
 
     def to_json(self, *, indent: int | None = None) -> str:
         """The model as JSON, from which `from_json` makes an equal one."""
-        from eloforge.model.serial import to_json
-
-        return to_json(self, indent)
+        return serial.to_json(self, indent)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -50,17 +48,22 @@ class Forecaster(ABC):
             >>> Forecaster.from_json('{"kind": "Elo", "k_factor": 32}')
             Elo(k_factor=32)
         """
-        from eloforge.model.serial import from_json
-
-        if not isinstance(model := from_json(text), cls):
-            found = type(model).__name__
-            raise InputError(f"the JSON describes an {found}: use {found}.from_json")
+        try:
+            model = serial.from_json(text)
+            if not isinstance(model, Forecaster):
+                raise ValueError('expected an object whose "kind" is "Elo" or "Ensemble"')
+            model.start()
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+            raise InputError(f"the JSON does not describe a model: {error}") from None
+        except RecursionError:
+            raise InputError("the JSON is nested too deeply to describe a model") from None
+        if not isinstance(model, cls):
+            kind = type(model).__name__
+            raise InputError(f"the JSON describes an {kind}: use {kind}.from_json")
         return model
 
-    def start(self) -> "Ratings":
+    def start(self) -> Ratings:
         """Ratings that have seen no match yet, ready for `update` and `update_one`."""
-        from eloforge.ratings.ratings import Ratings
-
         return Ratings.before_any_match(self)
 
     @overload
@@ -68,35 +71,35 @@ class Forecaster(ABC):
         self,
         matches: Matches,
         *,
-        start: "Ratings | None" = None,
+        start: Ratings | None = None,
         since: Any = None,
         until: Any = None,
         where: Any = None,
-        forecasts_to: "FilePath | None" = None,
-    ) -> "Run": ...
+        forecasts_to: FilePath | None = None,
+    ) -> Run: ...
 
     @overload
     def replay(
         self,
-        matches: "Scan",
+        matches: Stream,
         *,
-        start: "Ratings | None" = None,
+        start: Ratings | None = None,
         since: Any = None,
         until: Any = None,
         where: str | None = None,
-        forecasts_to: "FilePath | None" = None,
-    ) -> "StreamRun": ...
+        forecasts_to: FilePath | None = None,
+    ) -> StreamRun: ...
 
     def replay(
         self,
-        matches: "Matches | Scan",
+        matches: Matches | Stream,
         *,
-        start: "Ratings | None" = None,
+        start: Ratings | None = None,
         since: Any = None,
         until: Any = None,
         where: Any = None,
-        forecasts_to: "FilePath | None" = None,
-    ) -> "Run | StreamRun":
+        forecasts_to: FilePath | None = None,
+    ) -> Run | StreamRun:
         """Forecasts each match from the ratings before it, and then learns from it.
 
         Every row is rated. The window only says which rows `run.metrics()` scores, which for a
@@ -110,30 +113,18 @@ class Forecaster(ABC):
             where: The name of a column of true and false or, in memory, a mask.
             forecasts_to: A Parquet file for each row's sides, time, score and forecast.
         """
-        from eloforge.ratings.run import Run
-
         ratings, scope = self._resumed(start), Scope(since, until, where)
         if isinstance(matches, Matches):
             # A part of a history may well lack a label that the whole has.
             if start is None:
-                warn_of_misspelt(self._program.named, matches)
-            return Run.of_replay(ratings, matches, scope, forecasts_to)
+                warn_of_misspelt(self.program.named, matches)
+            return replay(ratings, matches, scope, forecasts_to)
 
-        from eloforge.stream.replay import replay
-        from eloforge.stream.scan import Scan
-
-        if not isinstance(matches, Scan):
+        if not isinstance(matches, Stream):
             raise TypeError(f"expected eloforge.Matches or a scan, got {type(matches).__name__}")
-        return replay(ratings, matches, scope, forecasts_to)
+        return replay_stream(ratings, matches, scope, forecasts_to)
 
-    def _check_room(self, entities: int) -> None:
-        members = sum(map(len, self._program.shares))
-        what = f"the ratings of {entities:,} entities by {members:,} models"
-        limits.check_room(entities * members, what)
-
-    def _resumed(self, start: "Ratings | None") -> "Ratings":
-        from eloforge.ratings.ratings import Ratings
-
+    def _resumed(self, start: Ratings | None) -> Ratings:
         if not isinstance(start, Ratings | None):
             raise TypeError(
                 f"start= takes Ratings, such as run.ratings, not {type(start).__name__}"

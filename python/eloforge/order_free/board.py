@@ -12,6 +12,7 @@ from eloforge import limits
 from eloforge.arrays import Bools, Floats, Rows
 from eloforge.display import Shown
 from eloforge.errors import suggest
+from eloforge.parts.scale import per_point
 from eloforge.ratings.standings import ranked
 
 MOST_IN_MATRIX = 10_000
@@ -70,7 +71,7 @@ class Leaderboard(Shown):
 
         from scipy.special import expit
 
-        ratings = np.asarray(table["rating"]) * (math.log(10) / self.scale)
+        ratings = np.asarray(table["rating"]) * per_point(self.scale)
         matrix: Floats = ratings[:, None] - ratings
         expit(matrix, out=matrix)
         if "group" in table.column_names:
@@ -99,7 +100,7 @@ class Leaderboard(Shown):
             raise KeyError(f"{entity!r} is not rated. {suggest(entity, self._rows)}")
         return self._rows[entity]
 
-    def _shown(self) -> tuple[str, pa.Table]:
+    def title_and_table(self) -> tuple[str, pa.Table]:
         title, table = f"Leaderboard of {len(self):,} entities", self._table
         if "group" in table.column_names:
             title += f" in {table['group'][-1].as_py():,} groups that never met"

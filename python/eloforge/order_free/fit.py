@@ -14,12 +14,13 @@ from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
 from eloforge.errors import InputError, some, suggest
 from eloforge.model.elo import Elo
-from eloforge.model.terms import Regressor, Values
 from eloforge.order_free.board import Leaderboard, plausible_ranks, ranked_in_groups
-from eloforge.order_free.cells import Cells
 from eloforge.order_free.graph import Graph
 from eloforge.order_free.intervals import Anchor, Errors, Uncertainty
+from eloforge.order_free.pairings import Pairings
 from eloforge.order_free.units import Units
+from eloforge.parts.scale import to_points
+from eloforge.parts.terms import Regressor, Values
 
 __all__ = ["Leaderboard", "leaderboard"]
 
@@ -75,33 +76,35 @@ def leaderboard(
         raise TypeError(f"regressors is {regressors!r}, expected a list")
     parts = [each if isinstance(each, Regressor) else Regressor(each) for each in regressors]
     model = Elo(regressors=parts, initial=initial, scale=scale)
-    cells = Cells.of(matches, model, position_bias=position_bias, with_slots=intervals is not None)
-    _check_size(cells, intervals, resamples)
+    pairings = Pairings.of(
+        matches, model, position_bias=position_bias, with_slots=intervals is not None
+    )
+    _check_size(pairings, intervals, resamples)
     _check_cluster(matches, cluster)
 
     ids = matches.entities
-    graph = Graph.of(cells, ids)
-    origin = None if anchor is None else _anchor(anchor, ids, cells, graph)
-    flags, draws = graph.flags(cells), graph.virtual_draws(cells)
-    draws.add_to(cells.wins)
-    estimate = cells.solve()
+    graph = Graph.of(pairings, ids)
+    origin = None if anchor is None else _anchor(anchor, ids, pairings, graph)
+    flags, draws = graph.flags(pairings), graph.virtual_draws(pairings)
+    draws.add_to(pairings.wins)
+    estimate = pairings.solve()
     graph.centre(estimate)
 
     errors = None
-    if intervals is not None and len(cells.pairs):
+    if intervals is not None and len(pairings.pairs):
         if cluster is None:
-            units, seen, clusters = Units.of_rows(cells), cells.matches, None
+            units, seen, clusters = Units.of_rows(pairings), pairings.matches, None
         else:
-            units = Units.of_clusters(cells, matches, cluster)
-            seen, clusters = units.seen(cells), len(units.counts)
+            units = Units.of_clusters(pairings, matches, cluster)
+            seen, clusters = units.seen(pairings), len(units.counts)
         units = units.joined(draws)
-        doubt = Uncertainty(cells, graph, estimate, units, seen, clusters, float(level), origin)
+        doubt = Uncertainty(pairings, graph, estimate, units, seen, clusters, float(level), origin)
         if intervals == "sandwich":
             errors = doubt.sandwich()
         else:
             errors = doubt.bootstrap(int(resamples), int(seed), int(threads or _core.threads()))
 
-    ratings, weights = _tables(model, ids, cells, graph, flags, estimate, errors, origin)
+    ratings, weights = _tables(model, ids, pairings, graph, flags, estimate, errors, origin)
     if "group" in ratings.column_names:
         _warn_of_groups(ratings)
     return Leaderboard(ratings, weights, intervals, level, scale)
@@ -130,12 +133,12 @@ def _check_whole(name: str, value: Any, least: int, most: int) -> None:
         raise ValueError(f"{name} is {value!r}, expected a whole number from {least} to {most:,}")
 
 
-def _check_size(cells: Cells, intervals: str | None, resamples: int) -> None:
+def _check_size(pairings: Pairings, intervals: str | None, resamples: int) -> None:
     if intervals == "sandwich":
         advice = 'Use intervals="bootstrap" or None, which need no square matrix.'
-        limits.check(cells.entities, MOST_IN_SANDWICH, "entities in a sandwich", advice)
+        limits.check(pairings.entities, MOST_IN_SANDWICH, "entities in a sandwich", advice)
     elif intervals == "bootstrap":
-        values = int(resamples) * (cells.entities + len(cells.regressors))
+        values = int(resamples) * (pairings.entities + len(pairings.regressors))
         advice = "Lower resamples, or use intervals=None."
         limits.check(values, MOST_RESAMPLED_VALUES, "resampled ratings", advice)
 
@@ -151,19 +154,19 @@ def _check_cluster(matches: Matches, cluster: Any) -> None:
         )
 
 
-def _anchor(anchor: Any, ids: pa.Array, cells: Cells, graph: Graph) -> Anchor:
-    codes = np.flatnonzero(cells.matches)
+def _anchor(anchor: Any, ids: pa.Array, pairings: Pairings, graph: Graph) -> Anchor:
+    codes = np.flatnonzero(pairings.matches)
     known = ids.take(codes).to_pylist()
     if anchor not in known:
         raise InputError(f"the anchor {anchor!r} has no rated match. {suggest(anchor, known)}")
     entity = int(codes[known.index(anchor)])
-    return Anchor(entity, np.pad(graph.group == graph.group[entity], (0, len(cells.regressors))))
+    return Anchor(entity, np.pad(graph.group == graph.group[entity], (0, len(pairings.regressors))))
 
 
 def _tables(
     model: Elo,
     ids: pa.Array,
-    cells: Cells,
+    pairings: Pairings,
     graph: Graph,
     flags: pa.Array | None,
     estimate: Floats,
@@ -171,7 +174,7 @@ def _tables(
     anchor: Anchor | None,
 ) -> tuple[pa.Table, pa.Table]:
     """The ratings and the weights, in points."""
-    first, rated = cells.entities, cells.matches > 0
+    first, rated = pairings.entities, pairings.matches > 0
     placed = estimate if anchor is None else estimate - anchor.moves * estimate[anchor.entity]
     offsets = np.full((3, len(estimate)), math.nan)
     offsets[0] = 0
@@ -182,22 +185,22 @@ def _tables(
         lower, upper = (estimate + errors.centred)[:, :first]
         ratings = estimate[:first]
         ranks = plausible_ranks(np.fmin(lower, ratings), np.fmax(upper, ratings), graph.group)
-    points = (placed + offsets) * (model.scale / math.log(10))
+    points = to_points(placed + offsets, model.scale)
 
     columns = {
         "entity": ids,
         **_with_bounds("rating", model.initial + points[:, :first]),
         "best_rank": ranks[0],
         "worst_rank": ranks[1],
-        "matches": cells.matches,
+        "matches": pairings.matches,
     }
     if graph.group[rated].any():
         columns["group"] = graph.group + 1
     if flags is not None:
         columns["flag"] = flags
-    names = pa.array(cells.regressors, pa.string())
+    names = pa.array(pairings.regressors, pa.string())
     weights = pa.table(
-        {"regressor": names, **_with_bounds("weight", points[:, first:] / cells.spans)}
+        {"regressor": names, **_with_bounds("weight", points[:, first:] / pairings.spans)}
     )
     table = ranked_in_groups(columns, estimate[:first], graph.group, rated)
     return table, weights if rated.any() else weights.slice(0, 0)

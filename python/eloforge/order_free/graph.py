@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge.arrays import Bools, Floats, Rows
-from eloforge.order_free.cells import Cells
+from eloforge.order_free.pairings import Pairings
 from eloforge.order_free.units import Units
 
 _QUICK_ROUNDS = 6
@@ -29,49 +29,51 @@ class Graph:
     outside_core: Bools
 
     @classmethod
-    def of(cls, cells: Cells, ids: pa.Array) -> Self:
-        rated = cells.matches > 0
-        winners, losers = (sides[cells.wins > 0] for sides in (cells.pairs, cells.pairs[:, ::-1]))
+    def of(cls, pairings: Pairings, ids: pa.Array) -> Self:
+        rated = pairings.matches > 0
+        winners, losers = (
+            sides[pairings.wins > 0] for sides in (pairings.pairs, pairings.pairs[:, ::-1])
+        )
         both_ways = (winners, losers), (losers, winners)
-        if all(_soon_reaches_all(*edges, cells.matches) for edges in both_ways):
+        if all(_soon_reaches_all(*edges, pairings.matches) for edges in both_ways):
             group = np.where(rated, 0, np.cumsum(~rated))
-            return cls(group, group, np.zeros(cells.entities, np.bool_))
+            return cls(group, group, np.zeros(pairings.entities, np.bool_))
 
         from scipy.sparse import csr_array
         from scipy.sparse.csgraph import connected_components
 
         edges = np.ones(len(winners)), (winners, losers)
-        wins = csr_array(edges, shape=(cells.entities, cells.entities))
+        wins = csr_array(edges, shape=(pairings.entities, pairings.entities))
         group, circle = (connected_components(wins, connection=c)[1] for c in ("weak", "strong"))
         size = np.bincount(circle)[circle]
-        largest = np.zeros(cells.entities, np.int64)
+        largest = np.zeros(pairings.entities, np.int64)
         np.maximum.at(largest, group, size)
         in_largest = size == largest[group]
         is_alone = np.bincount(group, in_largest)[group] == size
         return cls(_largest_first(group, ids), circle.astype(np.int64), ~(in_largest & is_alone))
 
-    def virtual_draws(self, cells: Cells) -> Units:
+    def virtual_draws(self, pairings: Pairings) -> Units:
         """One draw for each circle outside a core, shared among its matches with other circles.
 
         Each draw is two units, half a win and half a loss, so that it is uncertain as they are.
         """
         if not self.outside_core.any():
             return Units.none()
-        circles = self.circle[cells.pairs]
+        circles = self.circle[pairings.pairs]
         crosses = circles[:, :1] != circles[:, 1:]
-        slots = np.flatnonzero(crosses & self.outside_core[cells.pairs])
+        slots = np.flatnonzero(crosses & self.outside_core[pairings.pairs])
         slots = slots[np.argsort(circles.ravel()[slots], kind="stable")]
         _, starts, sizes = np.unique(circles.ravel()[slots], return_index=True, return_counts=True)
-        played = cells.wins[slots // 2].sum(axis=1)
+        played = pairings.wins[slots // 2].sum(axis=1)
         shares = played / np.add.reduceat(played, starts).repeat(sizes)
         halves, bounds = np.full(len(starts), 0.5), np.append(starts, len(slots))
         return Units(halves, bounds, slots, shares).joined(Units(halves, bounds, slots ^ 1, shares))
 
-    def flags(self, cells: Cells) -> pa.Array | None:
+    def flags(self, pairings: Pairings) -> pa.Array | None:
         """Why each entity outside a core is there, or `None` if none is."""
         if not self.outside_core.any():
             return None
-        won, lost = cells.by_entity(cells.wins), cells.by_entity(cells.wins[:, ::-1])
+        won, lost = pairings.by_entity(pairings.wins), pairings.by_entity(pairings.wins[:, ::-1])
         reasons = pa.array(np.select([lost == 0, won == 0], [0, 1], 2), mask=~self.outside_core)
         return pa.array(["unbeaten", "winless", "one-sided"]).take(reasons)
 

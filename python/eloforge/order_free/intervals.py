@@ -9,8 +9,8 @@ import numpy as np
 
 from eloforge import _core
 from eloforge.arrays import Bools, Floats, Rows
-from eloforge.order_free.cells import Cells, converged
 from eloforge.order_free.graph import Graph
+from eloforge.order_free.pairings import Pairings, converged
 from eloforge.order_free.units import Units
 from eloforge.progress import Progress
 
@@ -36,7 +36,7 @@ class Errors(NamedTuple):
 
 @dataclass
 class Uncertainty:
-    cells: Cells
+    pairings: Pairings
     graph: Graph
     estimate: Floats
     units: Units
@@ -50,14 +50,14 @@ class Uncertainty:
         random = np.random.default_rng(seed)
         seeds = random.integers(2**64, size=resamples, dtype=np.uint64)
         with Progress("Resampling", resamples, " resamples") as progress:
-            found = _core.bootstrap(
-                self.cells.design, self.units, self.estimate, seeds, threads, progress
+            solutions = _core.bootstrap(
+                self.pairings.design, self.units, self.estimate, seeds, threads, progress
             )
-        errors = converged(found).reshape(resamples, -1)
+        errors = converged(solutions).reshape(resamples, -1)
         self.graph.centre(errors)
         # The fit exaggerates gaps a little and a resample does so again, so resamples are measured
         # from their own median. An L1 weight is not: those that are exactly 0 must stay so.
-        lassoed = np.pad(self.cells.penalties[:, 0] > 0, (self.cells.entities, 0))
+        lassoed = np.pad(self.pairings.penalties[:, 0] > 0, (self.pairings.entities, 0))
         errors -= np.where(lassoed, self.estimate, np.median(errors, axis=0))
         # Dirichlet weights on n units have n/(n + 1) of the variance of drawing the units.
         errors *= self._widening() * math.sqrt(1 + 1 / self.units.counts.sum())
@@ -73,7 +73,7 @@ class Uncertainty:
         return Errors(centred, anchored)
 
     def sandwich(self) -> Errors:
-        chances, design = self.cells.chances(self.estimate), self._design()
+        chances, design = self.pairings.chances(self.estimate), self._design()
         bread = np.linalg.inv(self._hessian(design, chances))
         half = bread @ self._meat(design, chances) * self._widening() ** 2
         variances = np.einsum("ij,ij->i", half, bread)
@@ -91,9 +91,9 @@ class Uncertainty:
 
     def _widening(self) -> float:
         """The usual small-sample corrections: HC1 for rows, CR1 and Student's t for clusters."""
-        rated = self.cells.matches > 0
-        unknowns = rated.sum() - self.graph.group[rated].max() - 1 + len(self.cells.regressors)
-        rows = self.cells.wins.sum()
+        rated = self.pairings.matches > 0
+        unknowns = rated.sum() - self.graph.group[rated].max() - 1 + len(self.pairings.regressors)
+        rows = self.pairings.wins.sum()
         freedom = max(rows - unknowns, 1)
         if (clusters := self.clusters) is None:
             return math.sqrt(rows / freedom)
@@ -106,37 +106,44 @@ class Uncertainty:
     def _missing_variance(self, variances: Floats) -> Floats:
         """Both methods measure how units disagree, so one draw, or one cluster, would look like
         certainty. A rating gets at least the variance that the model expects from one unit."""
-        cells = self.cells
-        stiffness = cells.by_entity(cells.curvature(cells.chances(self.estimate)).repeat(2))
+        pairings = self.pairings
+        hessian_diagonal = pairings.by_entity(
+            pairings.curvature(pairings.chances(self.estimate)).repeat(2)
+        )
         least = np.zeros(len(variances))
-        np.divide(1, stiffness * self.seen, out=least[: cells.entities], where=stiffness > 0)
+        np.divide(
+            1,
+            hessian_diagonal * self.seen,
+            out=least[: pairings.entities],
+            where=hessian_diagonal > 0,
+        )
         return np.where(least > 0, np.maximum(least - variances, 0), 0)
 
     def _design(self) -> Any:
-        """A sparse row for each cell: the slope of its gap in each unknown."""
+        """A sparse row for each pairing: the slope of its gap in each unknown."""
         from scipy import sparse
 
-        pairs = self.cells.pairs
+        pairs = self.pairings.pairs
         entries = np.tile([1.0, -1.0], len(pairs)), pairs.ravel(), np.arange(0, pairs.size + 1, 2)
-        sides = sparse.csr_array(entries, (len(pairs), self.cells.entities))
-        return sparse.hstack([sides, sparse.csr_array(self.cells.values)], format="csr")
+        sides = sparse.csr_array(entries, (len(pairs), self.pairings.entities))
+        return sparse.hstack([sides, sparse.csr_array(self.pairings.values)], format="csr")
 
     def _hessian(self, design: Any, chances: Floats) -> Floats:
-        cells, group = self.cells, self.graph.group
-        hessian: Floats = _weighted_square(design, cells.curvature(chances))
-        weights = np.arange(cells.entities, len(hessian))
-        hessian[weights, weights] += 2 * cells.penalties[:, 1]
-        lassoed = weights[cells.penalties[:, 0] > 0]
+        pairings, group = self.pairings, self.graph.group
+        hessian: Floats = _weighted_square(design, pairings.curvature(chances))
+        weights = np.arange(pairings.entities, len(hessian))
+        hessian[weights, weights] += 2 * pairings.penalties[:, 1]
+        lassoed = weights[pairings.penalties[:, 0] > 0]
         hessian[lassoed, lassoed] += _RIDGE * (1 + hessian[lassoed, lassoed])
         # No unit pulls on a group's mean, so holding it with any force centres the errors.
-        hessian[: cells.entities, : cells.entities] += group[:, None] == group
+        hessian[: pairings.entities, : pairings.entities] += group[:, None] == group
         return hessian
 
     def _meat(self, design: Any, chances: Floats) -> Floats:
         """The covariance of the units' pulls on the unknowns."""
         from scipy import sparse
 
-        (counts, bounds, slots, amounts), first = self.units, self.cells.entities
+        (counts, bounds, slots, amounts), first = self.units, self.pairings.entities
         surprises = amounts * (chances[:, ::-1] * [1, -1]).ravel()[slots]
         pulls = sparse.csr_array((surprises, slots // 2, bounds), (len(counts), len(chances)))
         pulls = pulls @ design

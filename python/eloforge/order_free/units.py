@@ -9,12 +9,12 @@ from eloforge.arrays import Floats, Rows
 from eloforge.data.matches import Matches
 from eloforge.data.source import quote
 from eloforge.errors import InputError
-from eloforge.order_free.cells import Cells
+from eloforge.order_free.pairings import Pairings
 
 
 class Units(NamedTuple):
     """A sparse matrix: unit i occurs `counts[i]` times, and each time adds
-    `amounts[bounds[i]:bounds[i + 1]]` to those `slots` of the cells' wins."""
+    `amounts[bounds[i]:bounds[i + 1]]` to those `slots` of the pairings' wins."""
 
     counts: Floats
     bounds: Rows
@@ -26,18 +26,18 @@ class Units(NamedTuple):
         return cls(np.empty(0), np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0))
 
     @classmethod
-    def of_rows(cls, cells: Cells) -> "Units":
+    def of_rows(cls, pairings: Pairings) -> "Units":
         """Rows that say the same are one unit, so that resampling does not grow with the rows."""
-        rows, counts = _core.repeated_rows(cells.batch, cells.slots).reshape(-1, 2).T
+        rows, counts = _core.repeated_rows(pairings.batch, pairings.slots).reshape(-1, 2).T
         bounds = np.arange(0, 2 * len(rows) + 1, 2, dtype=np.int64)
-        return cls(counts.astype(np.float64), bounds, *_entries(cells, rows))
+        return cls(counts.astype(np.float64), bounds, *_entries(pairings, rows))
 
     @classmethod
-    def of_clusters(cls, cells: Cells, matches: Matches, cluster: Any) -> "Units":
+    def of_clusters(cls, pairings: Pairings, matches: Matches, cluster: Any) -> "Units":
         from scipy.sparse import csr_array
 
         column = matches.column("cluster", cluster, numeric=False)
-        codes, rated = column.categories()[0], cells.slots >= 0
+        codes, rated = column.categories()[0], pairings.slots >= 0
         column.refuse((codes < 0) & matches.ordered.in_input_order(rated), "the row's cluster")
         rows = np.flatnonzero(rated)
         distinct, owners = np.unique(
@@ -45,8 +45,10 @@ class Units(NamedTuple):
         )
         if len(distinct) < 2:
             raise InputError(f"column {quote(column.name)} has one cluster, expected 2 or more")
-        slots, amounts = _entries(cells, rows)
-        summed = csr_array((amounts, (owners.repeat(2), slots)), (len(distinct), cells.wins.size))
+        slots, amounts = _entries(pairings, rows)
+        summed = csr_array(
+            (amounts, (owners.repeat(2), slots)), (len(distinct), pairings.wins.size)
+        )
         summed.eliminate_zeros()
         bounds, slots = summed.indptr.astype(np.int64), summed.indices.astype(np.int64)
         return cls(np.ones(len(distinct)), bounds, slots, summed.data)
@@ -58,22 +60,22 @@ class Units(NamedTuple):
     def add_to(self, wins: Floats) -> None:
         np.add.at(wins.ravel(), self.slots, self.amounts * self.counts.repeat(np.diff(self.bounds)))
 
-    def seen(self, cells: Cells) -> Rows:
+    def seen(self, pairings: Pairings) -> Rows:
         """How many of the units each entity takes part in."""
         from scipy.sparse import csr_array
 
-        members = cells.pairs[self.slots // 2].ravel()
+        members = pairings.pairs[self.slots // 2].ravel()
         entries = np.ones(len(members)), members, 2 * self.bounds
-        takes_part = csr_array(entries, (len(self.counts), cells.entities))
+        takes_part = csr_array(entries, (len(self.counts), pairings.entities))
         takes_part.sum_duplicates()
-        return np.bincount(takes_part.indices, minlength=cells.entities)
+        return np.bincount(takes_part.indices, minlength=pairings.entities)
 
 
-def _entries(cells: Cells, rows: Rows) -> tuple[Rows, Floats]:
+def _entries(pairings: Pairings, rows: Rows) -> tuple[Rows, Floats]:
     """Two slots for each row, and what it adds to them."""
-    assert cells.batch.score is not None
-    slots, scores = cells.slots[rows], cells.batch.score[rows]
+    assert pairings.batch.score is not None
+    slots, scores = pairings.slots[rows], pairings.batch.score[rows]
     amounts = np.stack([scores, 1 - scores], axis=1)
-    if cells.batch.weight is not None:
-        amounts *= cells.batch.weight[rows, None]
+    if pairings.batch.weight is not None:
+        amounts *= pairings.batch.weight[rows, None]
     return np.stack([slots, slots ^ 1], axis=1).ravel(), amounts.ravel()

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from eloforge.display import without_controls
 from eloforge.errors import require
+from eloforge.text import without_controls
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from eloforge.data.matches import Matches
+from eloforge import Matches
 from eloforge.evaluation.calibration import calibration as tabulate
 from eloforge.plot.canvas import GREY, MAIN, axes, legend
 

@@ -7,16 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from eloforge import Leaderboard, Ratings, Run
 from eloforge.arrays import Floats, Rows
 from eloforge.errors import suggest
 from eloforge.plot.canvas import COLOURS, GREY, axes, expect, label, legend, styles
-from eloforge.ratings.ratings import Ratings
-from eloforge.ratings.run import Run
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from eloforge.order_free.board import Leaderboard
 
 SDS_IN_95_PERCENT = 1.96
 MOST_POINTS = 4_000
@@ -67,7 +64,7 @@ def weights(run: Run, *, ax: "Axes | None" = None) -> "Axes":
 
 
 def leaderboard(
-    source: "Leaderboard | Ratings | Run | pa.Table",
+    source: Leaderboard | Ratings | Run | pa.Table,
     *,
     top: int = 20,
     names: Mapping[Any, str] | None = None,
@@ -82,10 +79,7 @@ def leaderboard(
         names: What to call each id.
         ax: Where to draw.
     """
-    if not isinstance(source, Ratings | Run | pa.Table):
-        from eloforge.order_free.board import Leaderboard
-
-        expect(source, Leaderboard, "a Leaderboard, Ratings or a table")
+    expect(source, Leaderboard | Ratings | Run | pa.Table, "a Leaderboard, Ratings or a table")
     source = source.ratings if isinstance(source, Run) else source
     table = (source if isinstance(source, pa.Table) else source.table()).slice(0, _checked_top(top))
     places, rows = np.arange(len(table)), table.to_pylist()

@@ -5,14 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from eloforge import Elo, Forecaster, Matches, Metrics, Sweep
 from eloforge.arrays import Floats
-from eloforge.data.matches import Matches
 from eloforge.errors import DivergedError, suggest
-from eloforge.metrics import Metrics
-from eloforge.model.elo import Elo
-from eloforge.model.forecaster import Forecaster
 from eloforge.plot.canvas import COLOURS, GREY, MAIN, axes, expect, label, legend, styles
-from eloforge.search.found import Sweep
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -108,10 +104,10 @@ def k_curves(
         expect(model, Forecaster, "a model, such as found.top(50)")
     days = np.arange(matches)
     duel = Matches(a=np.zeros_like(days), b=np.ones_like(days), score=days % 2, time=days)
-    scale = next(iter(named.values()))._program.scale
+    scale = next(iter(named.values())).program.scale
     ax, lines = axes(ax), []
     for (name, model), style in zip(named.items(), styles(), strict=False):
-        members = [member for member, _ in model._members()]
+        members = [member for member, _ in model.weighted_members()]
         curves = np.transpose([_k(each, duel) * scale / each.scale for each in members])
         weight = {"linewidth": 2} if len(members) == 1 else {"linewidth": 0.7, "alpha": 0.5}
         lines.append(ax.plot(days, curves, label=label(name), **style, **weight)[0])

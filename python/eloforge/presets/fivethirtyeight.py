@@ -4,11 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from eloforge.model.elo import Elo
-from eloforge.model.k_factor import Decay
-from eloforge.model.margin import MarginMultiplier
-from eloforge.model.skills import Season
-from eloforge.model.terms import Term
+from eloforge import Decay, Elo, MarginMultiplier, Season, Term
 
 
 def tennis_538() -> Elo:

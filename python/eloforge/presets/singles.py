@@ -1,11 +1,20 @@
 """Singles tennis. The values were fitted by `tune` on the men's tour, seasons 2000 to 2013."""
 
-from eloforge.model.elo import Elo
-from eloforge.model.features import Activity, Experience, Previous, TimeOff
-from eloforge.model.k_factor import Kalman
-from eloforge.model.margin import GaussianMargin, SoftScore
-from eloforge.model.skills import Newcomers, Skill
-from eloforge.model.terms import Slope, Term, Values
+from eloforge import (
+    Activity,
+    Elo,
+    Experience,
+    GaussianMargin,
+    Kalman,
+    Newcomers,
+    Previous,
+    Skill,
+    Slope,
+    SoftScore,
+    Term,
+    TimeOff,
+)
+from eloforge.parts.terms import Values
 
 
 def tennis(*, results_only: bool = False) -> Elo:

@@ -1,12 +1,18 @@
 """Team sports. Side a is the host where the column `home` is 1, and 0 is a neutral ground."""
 
-from eloforge.model.elo import Elo
-from eloforge.model.features import Experience
-from eloforge.model.k_factor import Kalman
-from eloforge.model.margin import GaussianMargin
-from eloforge.model.outcome import Goals
-from eloforge.model.skills import Newcomers, Season, Skill
-from eloforge.model.terms import Equals, Slope, Term
+from eloforge import (
+    Elo,
+    Equals,
+    Experience,
+    GaussianMargin,
+    Goals,
+    Kalman,
+    Newcomers,
+    Season,
+    Skill,
+    Slope,
+    Term,
+)
 
 
 def football(*, tournament: str | None = "tournament") -> Elo:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from eloforge.errors import InputError
-from eloforge.ratings.replacing import FilePath, replacing
+from eloforge.replacing import FilePath, replacing
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """What a model forecast for some matches."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from eloforge.arrays import Floats, read_only
 from eloforge.data.matches import Matches
+from eloforge.data.scope import Scope
 from eloforge.display import Shown
-from eloforge.model.forecaster import Forecaster
-from eloforge.model.outcome import Goals
+from eloforge.engine.program import Compiled
+from eloforge.parts.outcome import Goals
 
 # The columns that the engine records, of which an outcome has the first `width`.
 EXPECTED, LOSS, WIN, DRAW, GOALS_A, GOALS_B = range(6)
@@ -18,9 +20,14 @@ EXPECTED, LOSS, WIN, DRAW, GOALS_A, GOALS_B = range(6)
 class Forecasts(Shown):
     """A forecast for each of `matches`, made before it. Arrays are in input row order."""
 
-    def __init__(self, model: Forecaster, matches: Matches, recorded: Floats) -> None:
-        self.model, self.matches = model, matches
-        self._recorded = read_only(recorded)
+    # The rows that are scored by default.
+    scope = Scope()
+
+    def __init__(self, model: Compiled, matches: Matches, recorded: Floats) -> None:
+        self.model: Any = model
+        self.matches = matches
+        # In playing order.
+        self.recorded = read_only(recorded)
 
     @cached_property
     def forecast(self) -> Floats:
@@ -37,6 +44,11 @@ class Forecasts(Shown):
         """Two columns: the mean goals of side a and of side b."""
         return self._columns([GOALS_A, GOALS_B], "Goals")
 
+    @cached_property
+    def precise(self) -> Floats:
+        """`recorded`, with any further column that the metrics need."""
+        return self.recorded
+
     def scorelines(self, most: int = 10) -> Floats:
         """The chance of each score up to `most`: in `[row, i, j]`, side a scores i and side b j."""
         outcome = getattr(self.model, "outcome", None)
@@ -47,18 +59,17 @@ class Forecasts(Shown):
     def table(self) -> pa.Table:
         """A row for each match: its sides, time and score, and its forecast."""
         table = self.matches.table()
-        for name, values in forecast_columns(
-            self.matches.ordered.in_input_order(self._recorded)
-        ).items():
+        recorded = self.matches.ordered.in_input_order(self.recorded)
+        for name, values in forecast_columns(recorded).items():
             table = table.append_column(name, [values])
         return table
 
     def _columns(self, columns: int | list[int], outcomes: str) -> Floats:
-        if np.max(columns) >= self._recorded.shape[1]:
+        if np.max(columns) >= self.recorded.shape[1]:
             raise ValueError(f"only a model whose outcome is {outcomes} forecasts that")
-        return read_only(self.matches.ordered.in_input_order(self._recorded[:, columns]))
+        return read_only(self.matches.ordered.in_input_order(self.recorded[:, columns]))
 
-    def _shown(self) -> tuple[str, pa.Table]:
+    def title_and_table(self) -> tuple[str, pa.Table]:
         return f"Forecasts for {self.matches!r}", Forecasts.table(self)
 
 

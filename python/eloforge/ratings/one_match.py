@@ -7,30 +7,19 @@ the rules and the messages are the same as for any other matches.
 import math
 from collections.abc import Mapping
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from eloforge import _core
 from eloforge.data.batch import Known, Needs, Observed, Points
 from eloforge.data.column import label_name
 from eloforge.data.matches import Matches
 from eloforge.data.times import one_time
+from eloforge.engine import driver
 from eloforge.errors import InputError, suggest
 
-if TYPE_CHECKING:
-    from eloforge.ratings.ratings import Ratings
-
-_NOT_PLAIN = (
-    KeyError,
-    TypeError,
-    ValueError,
-    OverflowError,
-    pa.ArrowException,
-    _core.Late,
-    _core.Diverged,
-)
+_NOT_PLAIN = KeyError, TypeError, ValueError, OverflowError, pa.ArrowException
 
 
 def plain_id(entity: Any) -> int | str | None:
@@ -45,10 +34,16 @@ def plain_id(entity: Any) -> int | str | None:
 
 
 def rate(
-    ratings: "Ratings", a: Any, b: Any, result: Any, time: Any, values: Mapping[str, Any]
-) -> float:
-    """Rates the match or, without a result, forecasts it. Returns the forecast."""
-    needs = ratings._model._program.needs
+    engine: driver.Engine,
+    needs: Needs,
+    knows_times: bool,
+    a: Any,
+    b: Any,
+    result: Any,
+    time: Any,
+    values: Mapping[str, Any],
+) -> float | Matches:
+    """Rates or forecasts the match and returns the forecast, or else returns it as `Matches`."""
     if not isinstance(values, (dict, Mapping)):
         raise TypeError(f"values= takes a dict of columns by name, not {type(values).__name__}")
     for name in values:
@@ -58,7 +53,7 @@ def rate(
             )
     points = tuple(result) if isinstance(result, tuple | list) else None
     try:
-        forecast = _rate_directly(ratings, needs, (a, b), result, points, time, values)
+        forecast = _rate_directly(engine, needs, knows_times, (a, b), result, points, time, values)
     except _NOT_PLAIN:
         forecast = None
     if forecast is not None:
@@ -68,16 +63,13 @@ def rate(
         context = name in needs.labels and name != needs.season
         if name not in values and (known or context or result is not None):
             raise InputError(f"the model needs values={{{name!r}: ...}}")
-    matches = Matches(
+    return Matches(
         {name: [value] for name, value in values.items()},
         a=_column(a),
         b=_column(b),
         score=None if points else [result],
         points=points and [[each] for each in points],
         time=None if time is None else _column(time),
-    )
-    return float(
-        (ratings.predict(matches) if result is None else ratings.update(matches).forecast)[0]
     )
 
 
@@ -93,8 +85,9 @@ def _column(value: Any) -> pa.Array:
 
 
 def _rate_directly(
-    ratings: "Ratings",
+    engine: driver.Engine,
     needs: Needs,
+    knows_times: bool,
     sides: tuple[Any, Any],
     result: Any,
     points: tuple[Any, ...] | None,
@@ -116,14 +109,14 @@ def _rate_directly(
         if needs.season and label_name(values[needs.season]) is None:
             return None
         # The first time that is rated says what type of times the ratings keep.
-        if time is not None and ratings._types.calendar is None:
+        if time is not None and not knows_times:
             return None
     numbers = [_number(each, values, points, score is not None) for each in needs.numbers]
     if a == b or not all(map(math.isfinite, numbers)):
         return None
     labels = [label_name(values.get(n) if n == needs.season else values[n]) for n in needs.labels]
     ticks, ticks_per_day = (None, 1.0) if time is None else one_time(time, "time")
-    return ratings._rate_one(a, b, score, (ticks, ticks_per_day, numbers, labels))
+    return driver.rate_one(engine, a, b, score, (ticks, ticks_per_day, numbers, labels))
 
 
 def _number(

@@ -12,10 +12,10 @@ Every version keeps that seal, which is found and checked before Arrow parses an
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -23,27 +23,31 @@ import pyarrow as pa
 from eloforge.data.arrow import as_numpy
 from eloforge.data.column import is_text
 from eloforge.data.times import Calendar
+from eloforge.engine import driver
+from eloforge.engine.program import Compiled
 from eloforge.errors import DivergedError, InputError
-from eloforge.model.forecaster import Forecaster
+from eloforge.ratings.metadata import Metadata
 from eloforge.ratings.one_match import plain_id
-from eloforge.ratings.ratings import Ratings, Types, restore
-from eloforge.ratings.replacing import FilePath, replacing
+from eloforge.ratings.state import RatingState
+from eloforge.replacing import FilePath, replacing
+
+State = TypeVar("State", bound=RatingState)
 
 FORMAT = 1
 _MAGIC = b"ARROW1"
 _SEAL = re.compile(rb"ratings format (\d{1,9}), sha256 ([0-9a-f]{64})")
 
 
-def save(ratings: Ratings, path: FilePath, names: Mapping[Any, str]) -> None:
-    columns = {f"state.{name}": values for name, values in ratings._save().items()}
+def save(ratings: RatingState, path: FilePath, names: Mapping[Any, str]) -> None:
+    columns = {f"state.{name}": values for name, values in driver.state_of(ratings).items()}
     columns["model"] = [ratings.model.to_json()]
-    types = ratings._types
-    if types.ids is not None:
-        columns["id_type"] = pa.array([], types.ids)
-    if types.calendar is not None:
-        columns["time_type"] = pa.array([], types.calendar.type)
-    if types.turn is not None:
-        columns["turn"] = [types.turn]
+    metadata = ratings._metadata
+    if metadata.ids is not None:
+        columns["id_type"] = pa.array([], metadata.ids)
+    if metadata.calendar is not None:
+        columns["time_type"] = pa.array([], metadata.calendar.type)
+    if metadata.tie_group is not None:
+        columns["turn"] = [metadata.tie_group]
     if names:
         columns["names.ids"], columns["names.names"] = _name_columns(names)
     content = file_of(columns)
@@ -51,12 +55,7 @@ def save(ratings: Ratings, path: FilePath, names: Mapping[Any, str]) -> None:
         file.write(content)
 
 
-def load(path: FilePath) -> Ratings:
-    """The ratings that `Ratings.save` wrote, ready to carry on. Loading runs no code of the file's.
-
-    Raises:
-        InputError: The file is cut short or altered, is from a later format, or is something else.
-    """
+def load(path: FilePath, kind: type[State], model_of: Callable[[str], Compiled]) -> State:
     with Path(path).expanduser().open("rb") as file:
         if file.read(len(_MAGIC)) != _MAGIC:
             raise InputError(f"{path} is not a file of saved ratings")
@@ -71,7 +70,7 @@ def load(path: FilePath) -> Ratings:
     if _digest(content, seal)[0] != seal[2]:
         raise InputError(f"{path} is damaged: it was cut short or altered after it was saved")
     try:
-        return _ratings_of(columns_of(content))
+        return _ratings_of(saved_columns(content), kind, model_of)
     except MemoryError:
         raise
     except (ValueError, TypeError, LookupError, OSError, pa.ArrowException) as error:
@@ -87,7 +86,7 @@ def file_of(columns: Mapping[str, Any]) -> memoryview:
     return sealed(bytearray(sink.getvalue()))
 
 
-def columns_of(content: bytes) -> dict[str, pa.Array]:
+def saved_columns(content: bytes) -> dict[str, pa.Array]:
     table = pa.ipc.open_file(content).read_all()
     if len(table) != 1 or not all(map(_is_plain_list, table.schema.types)):
         raise ValueError("expected one row of lists of numbers or of text")
@@ -137,26 +136,28 @@ def _name_columns(names: Mapping[Any, str]) -> tuple[pa.Array, pa.Array]:
     return pa.array(ids, id_type), pa.array(names.values(), pa.large_string())
 
 
-def _ratings_of(columns: dict[str, pa.Array]) -> Ratings:
-    model = Forecaster.from_json(columns.pop("model")[0].as_py())
-    types = Types()
+def _ratings_of(
+    columns: dict[str, pa.Array], kind: type[State], model_of: Callable[[str], Compiled]
+) -> State:
+    model = model_of(columns.pop("model")[0].as_py())
+    metadata = Metadata()
     if "id_type" in columns:
-        types = types._replace(ids=_type_of(columns.pop("id_type"), is_text))
+        metadata = metadata._replace(ids=_type_of(columns.pop("id_type"), is_text))
     if "time_type" in columns:
         kinds = pa.types.is_float64, pa.types.is_date32, pa.types.is_timestamp
-        types = types._replace(calendar=Calendar(_type_of(columns.pop("time_type"), *kinds)))
+        metadata = metadata._replace(calendar=Calendar(_type_of(columns.pop("time_type"), *kinds)))
     if "turn" in columns:
-        types = types._replace(turn=str(columns.pop("turn")[0].as_py()))
+        metadata = metadata._replace(tie_group=str(columns.pop("turn")[0].as_py()))
     if "names.ids" in columns:
         ids, names = columns.pop("names.ids").to_pylist(), columns.pop("names.names").to_pylist()
-        types = types._replace(names=dict(zip(ids, names, strict=True)))
+        metadata = metadata._replace(names=dict(zip(ids, names, strict=True)))
     state = {name.removeprefix("state."): _for_engine(name, each) for name, each in columns.items()}
-    ratings = restore(model, state, types)
+    ratings = kind._restored(model, state, metadata)
     _check_sense(ratings)
     return ratings
 
 
-def _check_sense(ratings: Ratings) -> None:
+def _check_sense(ratings: RatingState) -> None:
     """Refuses what no history could have led to."""
     with suppress(DivergedError):
         _, _, last_played, skills, now = ratings._everyone(None)
@@ -164,9 +165,9 @@ def _check_sense(ratings: Ratings) -> None:
             raise ValueError("a variance is negative")
         if np.isinf(times := np.append(last_played, now)).any():
             raise ValueError("a time is infinite")
-        ratings._calendar().to_arrow(times)
+        ratings.calendar.to_arrow(times)
     # Fails for a time zone that does not exist.
-    ratings._calendar().show(0)
+    ratings.calendar.show(0)
 
 
 def _type_of(values: pa.Array, *kinds: Any) -> pa.DataType:

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from eloforge.arrays import Bools, Floats
 from eloforge.data.arrow import as_arrow, as_numpy
-from eloforge.model.program import Program
+from eloforge.engine.program import Program
+from eloforge.parts.scale import to_points
 from eloforge.tables import table_of
 
 
@@ -20,16 +21,15 @@ def rating_columns(
     initial = program.initial if initial is None else initial
     if not (0 < scale < math.inf and math.isfinite(initial)):
         raise ValueError("scale must be a finite number above 0, and initial a finite number")
-    per_point = math.log(10) / scale
     means, variances = skills.reshape(-1, len(program.skills), 2).T
     rated = [index for index, skill in enumerate(program.skills) if not skill.pace]
     paced = [index for index, skill in enumerate(program.skills) if skill.pace]
-    offset = sum(means[index] for index in rated) / per_point
+    offset = to_points(sum(means[index] for index in rated), scale)
     columns: dict[str, Any] = {"rating": initial + offset}
     if any(program.skills[index].uncertain for index in rated):
-        columns["sd"] = np.sqrt(sum(variances[index] for index in rated)) / per_point
+        columns["sd"] = to_points(np.sqrt(sum(variances[index] for index in rated)), scale)
     if paced:
-        pace = sum(means[index] for index in paced) / per_point
+        pace = to_points(sum(means[index] for index in paced), scale)
         columns |= {"attack": offset / 2 + pace, "defence": offset / 2 - pace}
     return columns
 

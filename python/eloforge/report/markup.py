@@ -8,8 +8,8 @@ from collections.abc import Callable
 from importlib import resources
 from typing import TYPE_CHECKING
 
-from eloforge.display import without_controls
 from eloforge.errors import require
+from eloforge.text import without_controls
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

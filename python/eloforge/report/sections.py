@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from eloforge import __version__, plot
+from eloforge import Elo, Run, __version__, plot
 from eloforge.display import html_table
-from eloforge.model.elo import Elo
-from eloforge.ratings.run import Run
 from eloforge.report.markup import document, element, folded, picture, section
 
 LEADERS_DRAWN = 6
@@ -106,7 +104,7 @@ def _quality(run: Run, window: dict[str, Any]) -> str:
         limits.append(f"chosen by {where if isinstance(where, str) else 'a mask'}")
     text = "Each match was forecast from the ratings before it. "
     text += f"These are the matches {', '.join(limits)}. " * bool(limits)
-    text += f"Lower is better, except in accuracy. {_METRICS[run.model._program.needs.kind]}"
+    text += f"Lower is better, except in accuracy. {_METRICS[run.model.program.needs.kind]}"
     return section("Forecast quality", html_table(table), element("p", text))
 
 

@@ -16,13 +16,13 @@ from typing import Any
 import numpy as np
 
 from eloforge.arrays import Floats
+from eloforge.engine.history import History, InMemory, Piece, Streamed
+from eloforge.engine.program import Program, compile_sets
 from eloforge.errors import require
-from eloforge.metrics import Tally
+from eloforge.metrics import MetricSums
 from eloforge.model.elo import Elo
-from eloforge.model.program import Program, compile_sets
 from eloforge.progress import Progress, Silent
-from eloforge.search.history import History, InMemory, Piece, Streamed
-from eloforge.search.sweep import Options, check_same_rows, count_of, score_sets, slice_of
+from eloforge.search.scoring import Options, check_same_rows, count_of, score_sets, slice_of
 
 # Shards hold whole blocks of lanes at every SIMD level, so a set has the neighbours it has locally.
 SHARD_STEP = 64
@@ -32,7 +32,7 @@ SHARDS_PER_THREAD = 4
 
 def score_on(
     executor: Any, model: Elo, sets: Mapping[str, Floats], history: History, options: Options
-) -> Tally:
+) -> MetricSums:
     is_dask = hasattr(executor, "nthreads") and hasattr(executor, "submit")
     if not (is_dask or isinstance(executor, Executor)):
         found = type(executor).__name__
@@ -49,21 +49,21 @@ def score_on(
         shards = getattr(executor, "_max_workers", None) or os.cpu_count() or 1
         shared, submit = history, partial(executor.submit)
     size = math.ceil(count_of(sets) / shards / SHARD_STEP) * SHARD_STEP
-    futures, tallies = [], list[Tally]()
+    futures, shard_sums = [], list[MetricSums]()
     try:
         for start in range(0, count_of(sets), size):
             shard = slice_of(sets, start, start + size)
             futures.append(submit(partial(_score_shard, model, shard, options), shared))
         with Progress("sweep", count_of(sets), " sets") as progress:
             for future in futures:
-                tallies.append(future.result())
-                check_same_rows(tallies[0].census, tallies[-1].census)
-                progress.finish_stage(len(tallies[-1].totals))
+                shard_sums.append(future.result())
+                check_same_rows(shard_sums[0].counts, shard_sums[-1].counts)
+                progress.finish_stage(len(shard_sums[-1].totals))
     finally:
-        for future in futures[len(tallies) :]:
+        for future in futures[len(shard_sums) :]:
             future.cancel()
-    totals = np.concatenate([tally.totals for tally in tallies])
-    return Tally(tallies[0].kind, totals, tallies[0].census)
+    totals = np.concatenate([sums.totals for sums in shard_sums])
+    return MetricSums(shard_sums[0].kind, totals, shard_sums[0].counts)
 
 
 @dataclass(frozen=True)
@@ -101,5 +101,5 @@ def _share(client: Any, history: History) -> Any:
 
 def _score_shard(
     model: Elo, sets: Mapping[str, Floats], options: Options, history: History
-) -> Tally:
+) -> MetricSums:
     return score_sets(model, sets, history, options, Silent())

@@ -14,12 +14,12 @@ from eloforge.data.batch import Kind
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.display import Shown
+from eloforge.engine.history import History
 from eloforge.errors import DivergedError, InputError, some, suggest
-from eloforge.metrics import Metrics, Tally
+from eloforge.metrics import Metrics, MetricSums
 from eloforge.model.elo import Elo
 from eloforge.progress import Progress, Silent
-from eloforge.search.history import History
-from eloforge.search.sweep import Options, score_sets
+from eloforge.search.scoring import Options, score_sets
 from eloforge.search.tune_descent import Descent, Stopping
 from eloforge.search.tune_history import history_to_fit
 from eloforge.search.tune_space import Range, Space, Wanted
@@ -69,7 +69,7 @@ class Tuned(Shown):
         note = [notes.get(name, "") for name in self.params]
         return pa.table({**columns, "low": low, "high": high, "note": note})
 
-    def _shown(self) -> tuple[str, pa.Table]:
+    def title_and_table(self) -> tuple[str, pa.Table]:
         verdict = "Tuned in" if self.converged else "Not converged after"
         bound = f"; on a bound: {some(self.on_bound)}" if self.on_bound else ""
         return f"{verdict} {self.passes:,} passes: {self.metrics!r}{bound}", self.table
@@ -184,30 +184,32 @@ class _Trials:
     ) -> None:
         self._model, self._space, self._history = model, space, history
         self._search, self._progress = search, progress
-        self._passes: list[tuple[Floats, Tally]] = []
+        self._passes: list[tuple[Floats, MetricSums]] = []
 
     def __call__(self, points: Floats) -> Floats:
         sets, options = self._space.sets(points), self._search.options
-        tally = score_sets(self._model, sets, self._history, options, Silent())
-        if self._passes and not np.allclose(tally.census, self._passes[0][1].census, 1e-12, 0):
+        sums = score_sets(self._model, sets, self._history, options, Silent())
+        if self._passes and not np.allclose(sums.counts, self._passes[0][1].counts, 1e-12, 0):
             raise InputError("the matches changed between two passes: tune on a fixed copy")
-        losses = np.where(np.isnan(tally.totals[:, 0]), np.inf, tally.means()[self._search.by])
+        losses = np.where(np.isnan(sums.totals[:, 0]), np.inf, sums.means()[self._search.by])
         # A descent can end only on the first point of a pass, or on its lowest.
         kept = [0, int(losses.argmin())]
-        self._passes.append((points[kept], Tally(tally.kind, tally.totals[kept], tally.census)))
+        self._passes.append((points[kept], MetricSums(sums.kind, sums.totals[kept], sums.counts)))
         self._progress.finish_stage(1)
         return losses
 
     def metrics_at(self, point: Floats) -> Metrics:
         return next(
-            Tally(tally.kind, totals, tally.census).metrics()
-            for points, tally in self._passes
-            for totals in tally.totals[(points == point).all(axis=1)]
+            MetricSums(sums.kind, totals, sums.counts).metrics()
+            for points, sums in self._passes
+            for totals in sums.totals[(points == point).all(axis=1)]
         )
 
 
 def check_metric(by: str, kind: Kind) -> None:
-    smooth = [name for name in Tally(kind, np.ones(4), np.ones(4)).means() if name != "accuracy"]
+    smooth = [
+        name for name in MetricSums(kind, np.ones(4), np.ones(4)).means() if name != "accuracy"
+    ]
     if by == "accuracy":
         raise ValueError('accuracy has no gradient to follow: use sweep(...).best(by="accuracy")')
     if by not in smooth:

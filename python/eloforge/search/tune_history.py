@@ -5,13 +5,12 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from eloforge import _core
 from eloforge.data.batch import Needs, Window
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
-from eloforge.model.program import Program
-from eloforge.search.history import History, InMemory, Piece, Streamed, history_of
-from eloforge.stream.batches import Pass, ahead
+from eloforge.engine.history import History, InMemory, Piece, Streamed, history_of
+from eloforge.engine.program import Program
+from eloforge.stream.batches import BatchReader, ahead
 from eloforge.stream.scan import Scan
 
 
@@ -34,7 +33,7 @@ class _Prepared(InMemory):
         key = program.structure, program.needs
         if key not in self._latest:
             self._latest.clear()
-            self._latest[key] = next(super().pieces(program))._replace(tapes=_core.Tapes())
+            self._latest[key] = next(super().pieces(program)).cached()
         yield self._latest[key]
 
 
@@ -44,7 +43,7 @@ class _UpToLastScored(Streamed):
 
     def pieces(self, program: Program) -> Generator[Piece, None, None]:
         left, needs = self._rows, program.needs
-        with closing(ahead(iter(Pass(self.scan, needs, self.scope)))) as batches:
+        with closing(ahead(iter(BatchReader(self.scan, needs, self.scope)))) as batches:
             while left and (matches := next(batches, None)) is not None:
                 first, stop, mask = matches.window(self.scope)
                 stop = min(stop, left)
@@ -55,7 +54,7 @@ class _UpToLastScored(Streamed):
     @cached_property
     def _rows(self) -> int:
         """How many rows there are up to the last that is scored."""
-        reading, seen, rows = Pass(self.scan, Needs("binary"), self.scope), 0, 0
+        reading, seen, rows = BatchReader(self.scan, Needs("binary"), self.scope), 0, 0
         for matches in reading:
             first, stop, _ = self.scope.window(matches)
             rows, seen = seen + stop if first < stop else rows, seen + len(matches)

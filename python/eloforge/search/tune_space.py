@@ -10,7 +10,7 @@ import numpy as np
 from eloforge import limits
 from eloforge.arrays import Floats
 from eloforge.model.elo import Elo
-from eloforge.model.part import Unit
+from eloforge.parts.part import Unit
 from eloforge.search.spaces import _sobol
 
 Range: TypeAlias = tuple[float, float]
@@ -86,7 +86,7 @@ def _ranges(model: Elo, wanted: Wanted) -> dict[str, Range]:
         wanted = dict.fromkeys(names)
     if not wanted:
         raise ValueError("params is empty: name a parameter, or leave it out to tune them all")
-    model._check_names(wanted)
+    model.check_names(wanted)
     return {
         name: (own.get(name) or _unset_range(model, name))
         if given is None
@@ -96,7 +96,7 @@ def _ranges(model: Elo, wanted: Wanted) -> dict[str, Range]:
 
 
 def _unset_range(model: Elo, name: str) -> Range:
-    number = model._numbers()[name][1]
+    number = model.numbers()[name][1]
     if number.search is None:
         raise ValueError(f"{name} has no range of its own: give params={{{name!r}: (low, high)}}")
     inside = model.initial if number.unit is Unit.RATING else number.search[0]
@@ -104,7 +104,7 @@ def _unset_range(model: Elo, name: str) -> Range:
 
 
 def _checked_range(model: Elo, name: str, given: Range) -> Range:
-    number = model._numbers()[name][1]
+    number = model.numbers()[name][1]
     pair = isinstance(given, Collection) and len(given) == 2
     pair = pair and all(isinstance(end, Real) for end in given)
     low, high = map(float, given) if pair else (math.nan, math.nan)

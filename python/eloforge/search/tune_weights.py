@@ -11,12 +11,12 @@ from eloforge.arrays import Floats
 from eloforge.data.batch import Window
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
-from eloforge.evaluation.recording import is_scored, record
-from eloforge.metrics import Tally, check_scored
+from eloforge.engine.history import History
+from eloforge.engine.recording import is_scored, record
+from eloforge.metrics import MetricSums, check_scored
 from eloforge.model.ensemble import Ensemble
 from eloforge.model.forecaster import Forecaster
 from eloforge.ratings.forecasts import DRAW
-from eloforge.search.history import History
 from eloforge.search.tune import check_metric
 from eloforge.search.tune_descent import Descent, Stopping
 from eloforge.search.tune_history import history_to_fit
@@ -54,7 +54,7 @@ def blend(
         (0.0, 1.0)
     """
     if isinstance(models, Forecaster):
-        models = [member for member, _ in models._members()]
+        models = [member for member, _ in models.weighted_members()]
     history = history_to_fit(matches, Scope(since, until, where), "blend")
     ensemble, converged = fit_weights(list(models), history, by, Stopping(tolerance=1e-9))
     if not converged:
@@ -77,7 +77,7 @@ def fit_weights(
         if not (total := weights.sum()):
             return np.inf
         mixed = np.einsum("m,mrc->rc", weights / total, forecasts)
-        return float(Tally.of(kind, mixed, scores, everything).means()[by])
+        return float(MetricSums.of(kind, mixed, scores, everything).means()[by])
 
     equal = np.full(len(models), 0.5)
     descent = Descent(lambda points: np.array([*map(loss, points)]), equal, stopping)
@@ -88,7 +88,7 @@ def fit_weights(
 def _scored(model: Forecaster, history: History, models: int) -> tuple[Floats, Floats]:
     """The results of the scored rows, and the model's forecasts of them."""
     scores, forecasts, rows = [], [], 0
-    for matches, window, recorded in record(model, history):
+    for matches, window, recorded in record(model.program, history):
         kept = np.flatnonzero(is_scored(matches, window))
         rows += len(kept)
         limits.check(rows * models, MOST_FORECASTS, "forecasts to blend", "Shorten the window.")

@@ -9,13 +9,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from eloforge.data.matches import Matches
+from eloforge import Elo, Forecaster, Matches, Ratings, Run
 from eloforge.data.source import Source, as_source
 from eloforge.errors import InputError, some
-from eloforge.model.elo import Elo
-from eloforge.model.forecaster import Forecaster
-from eloforge.ratings.ratings import Ratings
-from eloforge.ratings.run import Run
 from eloforge.sklearn.nested import nested_params, with_nested_params
 
 # A column's name or position, or several.
@@ -126,7 +122,7 @@ class RatingEstimator(BaseEstimator):
         return free
 
     def _columns_read(self) -> list[str]:
-        return [*names_in(*self._roles.values()), *self._model()._program.needs.columns]
+        return [*names_in(*self._roles.values()), *self._model().columns]
 
     def _given(self) -> dict[str, Any]:
         return {role: getattr(self, role) for role in ROLES}

@@ -9,13 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from eloforge import Forecaster, Matches, Ratings, Run
 from eloforge.arrays import Bools, Floats, Rows
-from eloforge.data.matches import Matches
 from eloforge.data.selection import window_of
-from eloforge.model.forecaster import Forecaster
 from eloforge.ratings.forecasts import forecast_columns
-from eloforge.ratings.ratings import Ratings
-from eloforge.ratings.run import Run
 
 
 def training_set(
@@ -59,7 +56,7 @@ def training_set(
     inside = slice(window.first, window.stop)
     kept[inside] = True if window.mask is None else window.mask[inside]
     kept = matches.ordered.in_input_order(kept) & ~np.isnan(y)
-    _warn_of_ties(matches, matches.ordered.in_playing_order(kept))
+    _warn_of_ties(run, matches.ordered.in_playing_order(kept))
     return pa.table({name: values[kept] for name, values in columns.items()}), y[kept]
 
 
@@ -96,32 +93,31 @@ def _with_pairs(run: Run, pairs: Mapping[str, tuple[str, str]] | None) -> dict[s
 
 def pre_match_features(run: Run) -> dict[str, Floats]:
     """Both sides' ratings and counts of matches, their gap, and the forecast, in input order."""
-    matches, ratings = run.matches, run._trace.side_ratings()
+    matches, ratings = run.matches, run.rating_history.side_ratings()
     a, b = ratings["rating_a_before"], ratings["rating_b_before"]
-    earlier = _played_before(matches.entities, run._before.ratings())
-    played = run._trace.side_counts(_horizon(matches), earlier)
-    forecasts = forecast_columns(matches.ordered.in_input_order(run._recorded)).values()
+    earlier = _played_before(matches.entities, run.start)
+    played = run.rating_history.side_counts(_horizon(matches), earlier)
+    forecasts = forecast_columns(matches.ordered.in_input_order(run.recorded)).values()
     return dict(zip(feature_names(run.model), [a, b, a - b, *played, *forecasts], strict=True))
 
 
 def feature_names(model: Forecaster) -> list[str]:
-    forecasts = forecast_columns(np.empty((0, model._program.width)))
+    forecasts = forecast_columns(np.empty((0, model.program.width)))
     return ["rating_a", "rating_b", "rating_gap", "matches_a", "matches_b", *forecasts]
 
 
-def _warn_of_ties(matches: Matches, kept: Bools) -> None:
+def _warn_of_ties(run: Run, kept: Bools) -> None:
     """Rows of one time are rated as they stand, and many files list the final first."""
+    matches = run.matches
     if (
         matches.ordered.time is None
         or matches.ordered.has_order
         or matches.ordered.period is not None
     ):
         return
-    first, seats = (
-        _first_of_its_kind(matches.ordered.time),
-        [_seats(matches, side) for side in (0, 1)],
-    )
-    keys = np.concatenate([(entity * len(kept) + first[row])[kept[row]] for entity, row in seats])
+    first, entities = _first_of_its_kind(matches.ordered.time), run.rating_history.entities
+    rows = run.rating_history.rows(np.arange(len(entities)))
+    keys = (entities.astype(np.int64) * len(kept) + first[rows])[kept[rows]]
     if repeats := len(keys) - len(np.unique(keys)):
         warnings.warn(
             f"an entity plays again at the same time in {repeats:,} cases. Unless those rows stand "
@@ -136,13 +132,6 @@ def _from_side_b(columns: dict[str, Floats]) -> dict[str, Floats]:
     twins |= {b: a for a, b in twins.items()}
     mirrored = {name: columns[twins.get(name, name)] for name in columns}
     return mirrored | {"rating_gap": -columns["rating_gap"], "forecast": 1 - columns["forecast"]}
-
-
-def _seats(matches: Matches, side: int) -> tuple[Rows, Rows]:
-    """The entity and the row of each member of one side."""
-    codes, bounds = matches.ordered.sides.side(side)
-    sizes = 1 if bounds is None else np.diff(bounds).astype(np.int64)
-    return codes.astype(np.int64), np.arange(len(matches)).repeat(sizes)
 
 
 def _played_before(entities: pa.Array, start: Ratings) -> Rows:

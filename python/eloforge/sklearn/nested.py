@@ -4,8 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from eloforge.model.elo import Elo
-from eloforge.model.forecaster import Forecaster
+from eloforge import Elo, Forecaster
 
 _FIELDS = [field.name for field in dataclasses.fields(Elo)]
 
@@ -24,7 +23,7 @@ def with_nested_params(model: Forecaster, params: Mapping[str, Any]) -> Elo:
         raise ValueError(f"only an Elo has nested parameters, and the model is {model!r}")
     model = dataclasses.replace(model, **{name: params[name] for name in _FIELDS if name in params})
     # A column's own name may hold two underscores.
-    dotted = {name.replace(".", "__"): name for name in model._numbers()}
+    dotted = {name.replace(".", "__"): name for name in model.numbers()}
     return model.with_params(
         {
             dotted.get(name, name.replace("__", ".")): value

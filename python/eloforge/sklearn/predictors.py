@@ -10,12 +10,9 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import d2_tweedie_score
 from sklearn.utils import check_consistent_length
 
+from eloforge import Elo, Forecaster, Goals, Matches, Poisson
 from eloforge.arrays import Floats
-from eloforge.data.matches import Matches
 from eloforge.errors import InputError
-from eloforge.model.elo import Elo
-from eloforge.model.forecaster import Forecaster
-from eloforge.model.outcome import Goals, Poisson
 from eloforge.sklearn.base import RatingEstimator
 
 
@@ -149,7 +146,7 @@ class EloRegressor(RegressorMixin, RatingEstimator):
         model = self._model()
         if _kind(model) == "count":
             return {"score": self._target(y)}
-        if not all(isinstance(member.outcome, Goals) for member, _ in model._members()):
+        if not all(isinstance(member.outcome, Goals) for member, _ in model.weighted_members()):
             raise ValueError("EloRegressor needs a model with outcome=Poisson() or Goals()")
         if self.points is not None:
             raise ValueError("with Goals, y holds both sides' goals: leave out points=")
@@ -159,7 +156,7 @@ class EloRegressor(RegressorMixin, RatingEstimator):
 
 
 def _kind(model: Forecaster) -> str:
-    return model._program.needs.kind
+    return model.program.needs.kind
 
 
 def _scores(rows: int, **results: Any) -> Floats:

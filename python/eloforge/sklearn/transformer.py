@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from eloforge import Matches, Run
 from eloforge.arrays import Floats, Rows
-from eloforge.data.matches import Matches
 from eloforge.data.selection import rows_before
 from eloforge.data.times import Calendar
-from eloforge.ratings.run import Run
 from eloforge.sklearn.base import RatingEstimator, names_in
 from eloforge.sklearn.features import feature_names, pre_match_features
 
@@ -116,8 +115,8 @@ class EloTransformer(TransformerMixin, RatingEstimator):
         """Some rows of the columns that a replay reads. Fixtures may lack a model's results."""
         roles = self._replayed_roles()
         names = names_in(*(roles[role] for role in ("a", "b", "order", "period")))
-        read = [name for name in self.ratings_.model._program.needs.columns if name in matches.data]
-        calendar = Calendar.for_ticks(self.ratings_._calendar().ticks_per_day)
+        read = [name for name in self.ratings_.model.columns if name in matches.data]
+        calendar = Calendar.for_ticks(self.ratings_.calendar.ticks_per_day)
         return {TIME: calendar.to_arrow(_ticks(matches)[rows])} | {
             name: matches.column(name, name, numeric=False).plain().take(rows)
             for name in [*names, *read, *more]

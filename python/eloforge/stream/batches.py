@@ -1,7 +1,8 @@
 """One pass over a scan: each batch as `Matches`, made while the one before it is rated."""
 
 import warnings
-from collections.abc import Generator, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
@@ -17,18 +18,30 @@ from eloforge.data.scope import Scope
 from eloforge.data.selection import rows_before
 from eloforge.data.sides import Side, repeating_rows
 from eloforge.data.source import Source
-from eloforge.files.options import Roles
 from eloforge.stream.chronology import forwards, whole_times
-from eloforge.stream.scan import Scan
 
 Item = TypeVar("Item")
 SELF_MATCHES_NAMED = 10
 
 
+class Stream(ABC):
+    """What a replay needs of a `Scan`, so that a model can be imported without the file readers."""
+
+    roles: Mapping[str, Any]
+
+    @property
+    def needs_new_process(self) -> bool:
+        return False
+
+    @abstractmethod
+    def sources(self, columns: Sequence[str]) -> Iterator[Source]:
+        """One pass, with the roles' columns and these."""
+
+
 class StreamedMatches(Matches):
     """One batch. Its ids are numbered with the whole stream's, and it holds only the new ones."""
 
-    def __init__(self, source: Source, roles: Roles) -> None:
+    def __init__(self, source: Source, roles: Mapping[str, Any]) -> None:
         self.roles: dict[str, Any] = dict(roles)
         self.self_matches: Rows = np.zeros(0, np.int64)
         super().__init__(source, **roles)
@@ -40,7 +53,7 @@ class StreamedMatches(Matches):
         return Window(first, end, mask) if first < stop else Window(end, end, None)
 
     def _drop_self_matches(self, sides: tuple[Side, Side]) -> None:
-        """Without the warning, which `Pass` gives once for the whole stream."""
+        """Without the warning, which `BatchReader` gives once for the whole stream."""
         self.self_matches = repeating_rows(self.ordered.sides)
         if len(self.self_matches):
             self.ordered.score[self.self_matches] = np.nan
@@ -57,15 +70,15 @@ class StreamedMatches(Matches):
         return ids if bounds is None else pa.LargeListArray.from_arrays(bounds.astype(int), ids)
 
 
-class Pass:
+class BatchReader:
     """Reads a scan once. `finish` gives the one warning for all of its self-matches."""
 
-    def __init__(self, scan: Scan, needs: Needs, scope: Scope, *, undated_last: bool = False):
+    def __init__(self, scan: Stream, needs: Needs, scope: Scope, *, undated_last: bool = False):
         if not isinstance(scope.where, str | None):
             raise TypeError("for a stream, where= is the name of a column of true and false")
-        self._roles, self._encoder = scan._roles, _core.Encoder()
+        self._roles, self._encoder = scan.roles, _core.Encoder()
         self._self_matches, self._named = 0, list[str]()
-        self.sources = scan._sources([*needs.columns, *filter(None, [scope.where])])
+        self.sources = scan.sources([*needs.columns, *filter(None, [scope.where])])
         if (time := self._roles.get("time")) is not None:
             batches = forwards(self.sources, time, undated_last=undated_last)
             sorts = self._roles.get("order") is not None

@@ -13,8 +13,9 @@ from eloforge.errors import InputError, some
 from eloforge.files.forking import POLARS
 from eloforge.files.options import Layout, Roles
 from eloforge.files.paths import expand
-from eloforge.files.reader import _wanted, read_batches
+from eloforge.files.reader import read_batches, wanted_columns
 from eloforge.stream import tables
+from eloforge.stream.batches import Stream
 
 BATCH_ROWS = 1 << 18
 # A one-shot stream of up to this many rows is kept, if a second pass is needed.
@@ -76,13 +77,13 @@ def scan(
     return Scan(source, roles, layout, entities, batch_rows)
 
 
-class Scan:
+class Scan(Stream):
     """A stream of matches, with the role of each column. `eloforge.scan` makes one."""
 
     def __init__(
         self, source: Any, roles: Roles, layout: Layout, entities: int | None, batch_rows: int
     ) -> None:
-        _wanted(roles, ())
+        wanted_columns(roles, ())
         for name, count in ("batch_rows", batch_rows), ("entities", entities):
             if count is not None and not (isinstance(count, Integral) and 1 <= count < 2**32):
                 raise ValueError(f"{name} is {count!r}, expected a whole number from 1 to 2^32")
@@ -90,8 +91,8 @@ class Scan:
             raise InputError("a stream cannot be read bottom-up: sort it, or use eloforge.read")
         if roles.get("order") is not None and roles.get("time") is None:
             raise InputError("in a stream, order= sorts the rows of one time: give time= too")
-        self._roles: Roles = {**roles, "newest_first": False}
-        self._layout, self._entities, self._batch_rows = layout, entities, batch_rows
+        self.roles: Roles = {**roles, "newest_first": False}
+        self._layout, self.entities, self._batch_rows = layout, entities, batch_rows
         # Absolute, for the sake of workers that have another working folder.
         self._paths = [path.absolute() for path in expand(source)] if _is_paths(source) else []
         self._stream, self._spent = source, False
@@ -115,7 +116,7 @@ class Scan:
         return list(map(str, self._paths or getattr(self._stream, "files", [])))
 
     @property
-    def _needs_new_process(self) -> bool:
+    def needs_new_process(self) -> bool:
         return bool(self._paths) and POLARS.inherited
 
     def check_rereadable(self, job: str) -> None:
@@ -124,19 +125,18 @@ class Scan:
             raise InputError(f"{job} needs a source that can be read again. {HOW_TO_REREAD}")
 
     def __repr__(self) -> str:
-        roles = (f"{role}={given!r}" for role, given in self._roles.items() if given)
+        roles = (f"{role}={given!r}" for role, given in self.roles.items() if given)
         source = some(map(repr, self.files), 3) or type(self._stream).__name__
         return f"Scan({source}, {', '.join(roles)})"
 
-    def _sources(self, columns: Sequence[str]) -> Iterator[Source]:
-        """One pass, with the roles' columns and these."""
+    def sources(self, columns: Sequence[str]) -> Iterator[Source]:
         rows = self._batch_rows
         if self._paths:
             yield from read_batches(
-                self._paths, self._roles, columns=columns, rows=rows, layout=self._layout
+                self._paths, self.roles, columns=columns, rows=rows, layout=self._layout
             )
         else:
-            yield from tables.sources_of(self._open(), _wanted(self._roles, columns), rows)
+            yield from tables.sources_of(self._open(), wanted_columns(self.roles, columns), rows)
 
     def _open(self) -> Any:
         if self._spent:
@@ -144,7 +144,7 @@ class Scan:
         self._spent = not self.rereadable
         return self._stream() if callable(self._stream) else self._stream
 
-    def _keep_if_short(self) -> None:
+    def keep_if_short(self) -> None:
         """Makes a short one-shot stream rereadable. A longer one loses no row by the attempt."""
         if self.rereadable:
             return

@@ -17,6 +17,7 @@ RANGES = {"k_factor": (2, 80), "terms.home.weight": (0, 150)}
 
 
 def run(args: Namespace) -> None:
+    output.check_destinations(args)
     league = ef.datasets.league(**given(args, "seed"))
     if args.output:
         output.write(output.csv(league), args.output)
@@ -26,14 +27,14 @@ def run(args: Namespace) -> None:
 
     started = time.perf_counter()
     model, sets = ef.Elo(terms=[ef.Term("home")]), ef.sample(RANGES, n=SETS)
-    found = ef.sweep(model, matches, sets, since=SWEPT_SINCE, until=TESTED_SINCE)
+    swept = ef.sweep(model, matches, sets, since=SWEPT_SINCE, until=TESTED_SINCE)
     _section(
         f"Swept {SETS:,} choices of K and home advantage in {time.perf_counter() - started:.2f} s. "
         f"The best on {SWEPT_SINCE.year}-{TESTED_SINCE.year - 1}:",
-        found.ranked().drop_columns("diverged").slice(0, 3),
+        swept.ranked().drop_columns("diverged").slice(0, 3),
     )
 
-    best = found.best().replay(matches)
+    best = swept.best().replay(matches)
     runs = {"plain Elo, K = 20": ef.Elo().replay(matches), "best of the sweep": best}
     scores = [{"model": name} | runs[name].metrics(since=TESTED_SINCE).to_dict() for name in runs]
     _section(

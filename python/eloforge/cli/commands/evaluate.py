@@ -16,6 +16,7 @@ from eloforge.errors import suggest
 
 
 def run(args: Namespace) -> None:
+    output.check_destinations(args)
     if args.by and (args.calibration or args.forecasts):
         raise UsageError("--by splits the metrics: leave out --calibration and --forecasts")
     replay = models.replay(args)
@@ -24,7 +25,7 @@ def run(args: Namespace) -> None:
     if args.against:
         rivals = {name: _rival(name, args, replay.matches) for name in args.against}
         own = "this model" if "model" in rivals else "model"
-        summary, table = ef.compare({own: replay} | rivals, by=args.by, **window)._shown()
+        summary, table = ef.compare({own: replay} | rivals, by=args.by, **window).title_and_table()
         notes = summary.splitlines()
     elif args.by:
         table = ef.metrics_by(replay, args.by, **window)

@@ -12,6 +12,7 @@ _OPTIONS = "resamples", "level", "cluster", "position_bias", "initial", "scale",
 
 
 def run(args: Namespace) -> None:
+    output.check_destinations(args)
     if args.weights and not (args.regressors or args.position_bias):
         raise UsageError("there are no --weights without --regressor or --position-bias")
     options = given(args, *_OPTIONS)

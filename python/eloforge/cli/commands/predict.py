@@ -17,12 +17,14 @@ from eloforge.cli.names import STRANGERS_NAMED, Directory, by_name, renamed
 from eloforge.cli.parser import UsageError
 from eloforge.data.batch import Known
 from eloforge.data.selection import label_names_of
+from eloforge.engine import driver
 from eloforge.errors import suggest
 
 _FOR_FILES = "a", "b", "score", "points", "labels", "neutral"
 
 
 def run(args: Namespace) -> None:
+    output.check_destinations(args)
     if args.files and args.sides:
         raise UsageError("give two names or --fixtures, not both")
     if not args.files and len(args.sides) != 2:
@@ -42,20 +44,20 @@ def _one_match(
     if a == b:
         raise ef.InputError(f"{directory.names[a]!r} is on both sides")
     data = {name: [each] for name, each in _values(dict(args.values or ()), ratings.model).items()}
-    times = inputs.times(args, ratings._calendar(), "time")
+    times = inputs.times(args, ratings.calendar, "time")
     time = {name: pa.array([each]) for name, each in times.items()}
     match = ef.Matches(data, a=pa.array([a]), b=pa.array([b]), **time)
     table = _forecasts(ratings, match, directory.names)
-    return table, _in_words(table.to_pylist()[0], ratings.model._program.needs.kind)
+    return table, _in_words(table.to_pylist()[0], ratings.model.program.needs.kind)
 
 
 def _values(typed: dict[str, Any], model: ef.Forecaster) -> dict[str, Any]:
     """A value for each of the model's columns. What favours neither side may be left out: a
     context, a slope, or both of a pair. A column such as home may not."""
-    needs = model._program.needs
+    needs = model.program.needs
     for name in typed.keys() - needs.columns:
         raise UsageError(f"the model has no column {name!r}. {suggest(name, needs.columns)}")
-    terms = [term for member, _ in model._members() for term in member.terms]
+    terms = [term for member, _ in model.weighted_members() for term in member.terms]
     slopes = {term.values for term in terms if isinstance(term, ef.Slope)}
     assumed, missing = [], []
     for each in needs.numbers:
@@ -110,7 +112,7 @@ def _ids(fixtures: ef.Matches, directory: Directory) -> tuple[dict[Any, Any], di
 def _forecasts(
     ratings: ef.Ratings, fixtures: ef.Matches, names: dict[Any, str], kept: Any = (True,)
 ) -> pa.Table:
-    now, ticks_per_day = ratings._now()
+    now, ticks_per_day = driver.now(ratings)
     if fixtures.ordered.time is not None and fixtures.ordered.calendar and ratings.time is not None:
         if fixtures.ordered.calendar.ticks_per_day != ticks_per_day:
             kind = "numbers" if ticks_per_day == 1 else "dates"
@@ -122,10 +124,10 @@ def _forecasts(
             warnings.warn(message, stacklevel=1)
     shown = {entity: names[entity] for entity in fixtures.entities.to_pylist()}
     table = ratings.forecasts(fixtures).table().filter(np.asarray(kept))
-    needs = ratings.model._program.needs
+    needs = ratings.model.program.needs
     for column in needs.labels:
         if column in fixtures.data and column != needs.season:
-            ratings._warn_of_new(column, label_names_of(fixtures, column))
+            ratings.warn_of_new(column, label_names_of(fixtures, column))
     return by_name(table.drop_columns("score"), shown)
 
 

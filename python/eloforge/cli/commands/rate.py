@@ -8,6 +8,7 @@ from eloforge.cli.names import by_name, display_names
 
 
 def run(args: Namespace) -> None:
+    output.check_destinations(args)
     replay = models.replay(args, converts=True)
     times = inputs.times(args, replay.matches.ordered.calendar, "as_of", "active_since")
     ratings = replay.as_of(times.pop("as_of")) if "as_of" in times else replay.ratings
@@ -16,7 +17,7 @@ def run(args: Namespace) -> None:
     table = ratings.table(context=dict(args.context or ()), **options)
     if ratings.time is None:
         table = table.drop_columns("last_played")
-    per_point = (args.scale or ratings.model._program.scale) / ratings.model._program.scale
+    per_point = (args.scale or ratings.model.program.scale) / ratings.model.program.scale
     notes = [f"{name}: {each * per_point:+.4g} points" for name, each in ratings.weights.items()]
     table = by_name(table.slice(0, args.top), names)
     # Files come first, as a reader may close stdout. Of those the ratings come last, so that a

@@ -9,6 +9,7 @@ from eloforge.report import page
 
 
 def run(args: Namespace) -> None:
+    output.check_destinations(args)
     replay = models.replay(args)
     options = given(args, "title", "top", "min_matches") | inputs.window(args, replay.matches)
     options |= inputs.times(args, replay.matches.ordered.calendar, "active_since")

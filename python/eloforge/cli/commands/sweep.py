@@ -11,6 +11,7 @@ SETS = 1_000
 
 
 def run(args: Namespace) -> None:
+    output.check_destinations(args)
     sampling = given(args, "n", "seed", "method")
     if args.grid and sampling:
         raise UsageError("--grid lists its own sets: leave out --n, --seed and --method")
@@ -23,10 +24,10 @@ def run(args: Namespace) -> None:
         sets = ef.sample(dict(args.sample or model.bounds), n=sampling.pop("n", SETS), **sampling)
     matches = models.results_for(args, model)
     options = inputs.window(args, matches) | given(args, "dtype", "threads")
-    found, by = ef.sweep(model, matches, sets, **options), given(args, "by")
-    table = found.ranked(**by)
+    swept, by = ef.sweep(model, matches, sets, **options), given(args, "by")
+    table = swept.ranked(**by)
     if args.save:
         models.save(
-            found.top(args.ensemble, **by) if args.ensemble else found.best(**by), args.save
+            swept.top(args.ensemble, **by) if args.ensemble else swept.best(**by), args.save
         )
-    output.show(table, args, [f"{len(table):,} sets, each scored on {found.n:,} matches"])
+    output.show(table, args, [f"{len(table):,} sets, each scored on {swept.n:,} matches"])

@@ -6,7 +6,7 @@ Where it is null, the plain result stands.
 
 from dataclasses import dataclass
 
-from eloforge.model.part import Number, Part, Unit, parameter
+from eloforge.parts.part import Number, Part, Unit, parameter
 
 
 @dataclass(frozen=True, repr=False)
@@ -15,7 +15,7 @@ class Margin(Part):
 
     column: str | None = None
 
-    def _key(self) -> str:
+    def key(self) -> str:
         return self.column or "points"
 
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from eloforge.arrays import Floats
 from eloforge.data.batch import Kind
-from eloforge.model.k_factor import CONSTANT_K, KRule, check_k_factor
-from eloforge.model.part import Number, Part, Unit, parameter
+from eloforge.parts.k_factor import CONSTANT_K, KRule, check_k_factor
+from eloforge.parts.part import Number, Part, Unit, parameter
 
 
 class Outcome(Part):

@@ -1,6 +1,5 @@
-"""Rows summed into cells: a pair of entities with one value of each regressor."""
+"""Rows summed into pairings: a pair of entities with one value of each regressor."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,11 +12,12 @@ from eloforge.arrays import Floats, Rows
 from eloforge.data.batch import Batch, Needs
 from eloforge.data.matches import Matches
 from eloforge.data.selection import batch_of
+from eloforge.engine.program import compile_members
 from eloforge.errors import InputError, some
 from eloforge.model.elo import Elo
-from eloforge.model.features import Feature
-from eloforge.model.program import compile_members
-from eloforge.model.terms import Regressor
+from eloforge.parts.features import Feature
+from eloforge.parts.scale import to_points
+from eloforge.parts.terms import Regressor
 
 POSITION_BIAS = "position_bias"
 
@@ -26,7 +26,7 @@ _NUDGE, _RETURN = 0.3, 1e-5
 
 
 @dataclass
-class Cells:
+class Pairings:
     """The regression, on the natural scale. Its unknowns are the ratings and then the weights.
 
     Rows' weights average 1, and each regressor is divided by its entry in `spans`.
@@ -35,7 +35,7 @@ class Cells:
     batch: Batch
     regressors: list[str]
     spans: Floats
-    # A row for each cell. `wins`, flattened, has two slots a cell.
+    # A row for each pairing. `wins`, flattened, has two slots a pairing.
     pairs: NDArray[np.uint32]
     values: Floats
     wins: Floats
@@ -48,8 +48,6 @@ class Cells:
 
     @classmethod
     def of(cls, matches: Matches, model: Elo, *, position_bias: bool, with_slots: bool) -> Self:
-        if isinstance(matches, Matches) and matches.ordered.highest_score > 1:
-            _refuse_counts(matches)
         batch = batch_of(matches, Needs("binary"))
         regressors = list(model.regressors)
         columns = [_column(matches, regressor) for regressor in regressors]
@@ -65,7 +63,7 @@ class Cells:
         values /= spans
         # An L2 penalty pulls in proportion to the weight in points, as it does in a replay.
         strengths = np.reshape([_penalty(regressor) for regressor in regressors], (-1, 2))
-        strengths = strengths * [1, model.scale / math.log(10)] / spans[:, None]
+        strengths = strengths * [1, to_points(1, model.scale)] / spans[:, None]
         strengths[:, 1] /= spans
         return cls(
             batch=batch,
@@ -90,19 +88,19 @@ class Cells:
     def solve(self) -> Floats:
         """The unknowns with the least loss. Only differences between the ratings mean anything."""
         start = np.zeros(self.entities + len(self.regressors))
-        found = _core.bradley_terry(self.design, self.wins.ravel(), start)
+        solution = _core.bradley_terry(self.design, self.wins.ravel(), start)
         if len(self.pairs) and not self.penalties[:, 1].all():
-            self._check_determined(found)
-        return converged(found)
+            self._check_determined(solution)
+        return converged(solution)
 
     def chances(self, unknowns: Floats) -> Floats:
-        """Both sides' chances in each cell."""
+        """Both sides' chances in each pairing."""
         gaps = unknowns[self.pairs[:, 0]] - unknowns[self.pairs[:, 1]]
         gaps += self.values @ unknowns[self.entities :]
         return np.exp(-np.logaddexp(0, np.stack([-gaps, gaps], axis=1)))
 
     def curvature(self, chances: Floats) -> Floats:
-        """The loss's second derivative in each cell's gap."""
+        """The loss's second derivative in each pairing's gap."""
         curvature: Floats = self.wins.sum(axis=1) * chances[:, 0] * chances[:, 1]
         return curvature
 
@@ -110,19 +108,19 @@ class Cells:
         """Sums an amount for each slot."""
         return np.bincount(self.pairs.ravel(), amounts.ravel(), self.entities).astype(np.float64)
 
-    def _check_determined(self, found: Floats) -> None:
+    def _check_determined(self, solution: Floats) -> None:
         """Where the loss is flat, or falls for ever, a second fit from nearby ends elsewhere.
 
         Unlike a test of the Hessian's rank, this takes no more memory than the fit.
         """
         first, loose = self.entities, self.penalties[:, 1] == 0
-        if np.isfinite(found).all():
+        if np.isfinite(solution).all():
             # A weight that its L1 penalty holds at 0 is decided, however flat the loss.
-            loose &= (self.penalties[:, 0] == 0) | (found[first:] != 0)
-            start = found.copy()
+            loose &= (self.penalties[:, 0] == 0) | (solution[first:] != 0)
+            start = solution.copy()
             start[first:] += loose * _NUDGE * np.sin(np.arange(len(loose)) + 1)
             again = _core.bradley_terry(self.design, self.wins.ravel(), start)[first:]
-            loose &= ~np.isclose(again, found[first:], rtol=_RETURN, atol=_RETURN)
+            loose &= ~np.isclose(again, solution[first:], rtol=_RETURN, atol=_RETURN)
         if loose.any():
             names = some(repr(self.regressors[index]) for index in np.flatnonzero(loose))
             raise InputError(
@@ -149,14 +147,6 @@ def _column(matches: Matches, regressor: Regressor) -> Floats:
         )
     needs = compile_members([(Elo(regressors=[regressor]), 1.0)]).needs
     return batch_of(matches, needs).numbers[0]
-
-
-def _refuse_counts(matches: Matches) -> None:
-    """A replay's refusal suggests Poisson, which a leaderboard does not have."""
-    if len(rows := np.flatnonzero(matches.score > 1)):
-        row, name = int(rows[0]), matches.ordered.names.get("score", "score")
-        expected = "a score from 0 to 1. For both sides' goals or points, use points=."
-        raise matches.data.error(row, name, matches.score[row], expected)
 
 
 def _penalty(regressor: Regressor) -> list[float]:

@@ -36,6 +36,8 @@ class Number:
     above: float = -math.inf
     most: float = math.inf
     below: float = math.inf
+    # For a field of several numbers: whether each must be at least the one before it.
+    rising: bool = False
 
     def allows(self, value: Any) -> Any:
         inside = (value >= self.least) & (value > self.above)
@@ -65,14 +67,18 @@ _PLAIN: dict[Any, tuple[Any, str]] = {
 }
 
 
-class Part:
-    """A frozen dataclass that describes one piece of a model."""
+class Description:
+    """A frozen dataclass that JSON names by its class: a part, a model or an ensemble."""
 
     __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
-    kinds: ClassVar[dict[str, type["Part"]]] = {}
+    kinds: ClassVar[dict[str, type["Description"]]] = {}
 
     def __init_subclass__(cls) -> None:
-        Part.kinds.setdefault(cls.__name__, cls)
+        Description.kinds.setdefault(cls.__name__, cls)
+
+
+class Part(Description):
+    """One piece of a model."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -111,7 +117,7 @@ class Part:
         number: Number = field.metadata["number"]
         return number
 
-    def _key(self) -> str:
+    def key(self) -> str:
         """The part's name in a list of parts."""
         return type(self).__name__
 
@@ -137,7 +143,7 @@ def _visit(value: Any, name: str, number: Number | None, visit: Visit) -> Any:
     if isinstance(value, Part):
         return value._visit(visit, f"{name}.")
     if isinstance(value, tuple):
-        keys = [each._key() if isinstance(each, Part) else at for at, each in enumerate(value)]
+        keys = [each.key() if isinstance(each, Part) else at for at, each in enumerate(value)]
         items = [_visit(v, f"{name}.{k}", number, visit) for k, v in zip(keys, value, strict=True)]
         return value if all(map(lambda a, b: a is b, items, value)) else tuple(items)
     if number is None:

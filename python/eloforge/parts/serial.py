@@ -13,32 +13,21 @@ from typing import Any
 import numpy as np
 
 from eloforge.data.column import label_name
-from eloforge.errors import InputError, suggest
-from eloforge.model.ensemble import Ensemble
-from eloforge.model.forecaster import Forecaster
-from eloforge.model.part import Part
+from eloforge.errors import suggest
+from eloforge.parts.part import Description
 
 
-def to_json(model: Forecaster, indent: int | None = None) -> str:
+def to_json(model: object, indent: int | None = None) -> str:
     return json.dumps(_described(model), indent=indent, allow_nan=False)
 
 
-def from_json(text: str | bytes) -> Forecaster:
+def from_json(text: str | bytes) -> object:
     """Each part is made by its own constructor, and so is checked like any other."""
-    try:
-        model = json.loads(text, object_hook=_built)
-        if not isinstance(model, Forecaster):
-            raise ValueError('expected an object whose "kind" is "Elo" or "Ensemble"')
-        model.start()
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
-        raise InputError(f"the JSON does not describe a model: {error}") from None
-    except RecursionError:
-        raise InputError("the JSON does not describe a model: it is nested too deeply") from None
-    return model
+    return json.loads(text, object_hook=_built)
 
 
 def _described(value: Any) -> Any:
-    if isinstance(value, Part | Ensemble):
+    if isinstance(value, Description):
         names = (field.name for field in dataclasses.fields(value) if field.init)
         return {"kind": type(value).__name__} | {n: _described(getattr(value, n)) for n in names}
     if isinstance(value, Mapping):
@@ -54,7 +43,7 @@ def _described(value: Any) -> Any:
 def _built(fields: dict[str, Any]) -> Any:
     if fields.keys() == {"pairs"}:
         return dict(fields["pairs"])
-    kinds: dict[str, Any] = {**Part.kinds, "Ensemble": Ensemble}
+    kinds: dict[str, Any] = Description.kinds
     if "kind" not in fields:
         raise ValueError('expected every object to have a "kind", or only "pairs"')
     if (kind := fields.pop("kind")) not in kinds:

@@ -5,7 +5,7 @@ import json
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,16 +13,37 @@ import pyarrow as pa
 from eloforge.arrays import Floats
 from eloforge.data.batch import Known, Needs, Observed, Points
 from eloforge.data.column import label_name
-from eloforge.model.elo import Elo
-from eloforge.model.features import Feature
-from eloforge.model.k_factor import Kalman, KRule
-from eloforge.model.margin import Margin, MarginMultiplier
-from eloforge.model.outcome import Goals
-from eloforge.model.part import Part, Unit
-from eloforge.model.skills import Skill
-from eloforge.model.terms import Equals, Regressor, Shift, Slope, Term
+from eloforge.parts.features import Feature
+from eloforge.parts.k_factor import Kalman, KRule
+from eloforge.parts.margin import Margin, MarginMultiplier
+from eloforge.parts.outcome import Goals, Outcome
+from eloforge.parts.part import Number, Part, Unit
+from eloforge.parts.scale import per_point
+from eloforge.parts.skills import Newcomers, Season, Skill
+from eloforge.parts.terms import Equals, Regressor, Shift, Slope, Term
 
 Key = TypeVar("Key")
+
+
+@dataclasses.dataclass(frozen=True, match_args=False)
+class Model(Protocol):
+    """What the compiler reads of an `Elo`."""
+
+    k_factor: float | KRule
+    initial: float
+    scale: float
+    initial_ratings: Mapping[Any, float] | None
+    outcome: Outcome
+    regressors: Sequence[Regressor]
+    terms: Sequence[Term | Slope]
+    skills: Sequence[Skill]
+    margin: Margin | Sequence[Margin] | None
+    season: Season | None
+    newcomers: Newcomers | None
+
+    def numbers(self) -> dict[str, tuple[Any, Number]]: ...
+
+    def margins(self) -> Sequence[Margin]: ...
 
 
 class SkillColumn(NamedTuple):
@@ -50,12 +71,30 @@ class Program(NamedTuple):
     # The labels that transfers and `Equals` name, by column.
     named: dict[str, set[str]]
 
+    @property
+    def scored_width(self) -> int:
+        """How many numbers of a forecast the metrics need. A second has the digits of 1 − E."""
+        return max(self.width, 2 if self.needs.kind == "binary" else 1)
+
+    @property
+    def members(self) -> int:
+        return sum(map(len, self.shares))
+
+
+class Compiled(Protocol):
+    """A model or an ensemble, as ratings know it."""
+
+    @property
+    def program(self) -> Program: ...
+
+    def to_json(self) -> str: ...
+
 
 # Compiling takes longer than rating a thousand matches, and `Elo()` is often written in a loop.
-_recent: deque[tuple[Sequence[tuple[Elo, float]], Program]] = deque(maxlen=4)
+_recent: deque[tuple[Sequence[tuple[Model, float]], Program]] = deque(maxlen=4)
 
 
-def compile_members(members: Sequence[tuple[Elo, float]]) -> Program:
+def compile_members(members: Sequence[tuple[Model, float]]) -> Program:
     for known, program in tuple(_recent):
         if known == members:
             return program
@@ -69,7 +108,7 @@ def compile_members(members: Sequence[tuple[Elo, float]]) -> Program:
     return program
 
 
-def compile_sets(model: Elo, params: Mapping[str, Floats]) -> Program:
+def compile_sets(model: Model, params: Mapping[str, Floats]) -> Program:
     """One model with many values for some of its parameters, which must be set in it."""
     compiler = _Compiler()
     compiler.add(model, params, np.ones(len(next(iter(params.values()), [0]))))
@@ -97,7 +136,7 @@ class _Compiler:
         self.reasons: dict[str, str] = {}
         self.groups: dict[str, list[tuple[Floats, Floats]]] = {}
 
-    def add(self, model: Elo, params: Mapping[str, Floats], shares: Floats) -> None:
+    def add(self, model: Model, params: Mapping[str, Floats], shares: Floats) -> None:
         member = _Member(self, model, params)
         structure = json.dumps(member.structure())
         sets = np.empty((len(shares), len(member.values)))
@@ -108,7 +147,7 @@ class _Compiler:
     def roster(self, context: str | None, carries: tuple[tuple[Any, Any], ...] = ()) -> int:
         return 0 if context is None else 1 + self.contexts[context, carries]
 
-    def finish(self, models: list[Elo]) -> Program:
+    def finish(self, models: list[Model]) -> Program:
         season = self.reasons.get("season")
         contexts = [
             {"column": self.labels[name], "carries": pairs} for name, pairs in self.contexts
@@ -151,17 +190,17 @@ class _Compiler:
 class _Member:
     """Writes one model's structure, in which each number is an index into `values`."""
 
-    def __init__(self, shared: _Compiler, model: Elo, params: Mapping[str, Floats]) -> None:
+    def __init__(self, shared: _Compiler, model: Model, params: Mapping[str, Floats]) -> None:
         self.shared, self.model = shared, model
-        numbers = model._numbers()
+        numbers = model.numbers()
         given = {name: params.get(name, value) for name, (value, _) in numbers.items()}
-        initial, per_point = given["initial"], math.log(10) / given["scale"]
-        self.values: list[Any] = [0.0, initial, per_point]
+        initial, point = given["initial"], per_point(given["scale"])
+        self.values: list[Any] = [0.0, initial, point]
         self.index: dict[str, int] = {}
         for name, value in given.items():
             if value is not None:
                 self.index[name] = len(self.values)
-                self.values.append(_natural(value, numbers[name][1].unit, initial, per_point))
+                self.values.append(_natural(value, numbers[name][1].unit, initial, point))
 
     def structure(self) -> dict[str, Any]:
         model, index = self.model, self.index
@@ -289,12 +328,12 @@ class _Member:
     def margins(self) -> list[dict[str, Any]]:
         margins, alone = [], isinstance(self.model.margin, Margin)
         # A multiplier acts on the whole gradient, so it comes after those that add to it.
-        for margin in sorted(self.model._margins(), key=lambda m: isinstance(m, MarginMultiplier)):
+        for margin in sorted(self.model.margins(), key=lambda m: isinstance(m, MarginMultiplier)):
             kind, column = type(margin).__name__, margin.column
             request = (
                 Points(None, f"{kind}, without a column,") if column is None else Observed(column)
             )
-            rule = self.rule(margin, "margin" if alone else f"margin.{margin._key()}")
+            rule = self.rule(margin, "margin" if alone else f"margin.{margin.key()}")
             margins.append({"column": self.shared.numbers[request], "rule": rule})
         return margins
 
@@ -304,14 +343,14 @@ class _Member:
         return [by_code.get(code) for code in range(max(by_code, default=-1) + 1)]
 
 
-def _natural(value: Any, unit: Unit, initial: Any, per_point: Any) -> Any:
+def _natural(value: Any, unit: Unit, initial: Any, point: Any) -> Any:
     match unit:
         case Unit.POINTS:
-            return value * per_point
+            return value * point
         case Unit.PER_POINT:
-            return value / per_point
+            return value / point
         case Unit.RATING:
-            return (value - initial) * per_point
+            return (value - initial) * point
         case Unit.HALF_LIFE:
             return math.log(2) / value
         case Unit.DIVISOR:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from eloforge.model.part import Number, Part, Unit, parameter
+from eloforge.parts.part import Number, Part, Unit, parameter
 
 CONSTANT_K = Number(Unit.POINTS, search=(0, 200), least=0)
 
@@ -40,7 +40,7 @@ class Steps(KRule):
     """
 
     k: Sequence[float] = parameter(CONSTANT_K)
-    after: Sequence[float] = parameter(Number(least=0))
+    after: Sequence[float] = parameter(Number(least=0, rising=True))
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,4 +1,4 @@
-"""Matches as a sweep goes through them, whether they are in memory or in a stream."""
+"""Matches a piece at a time, whether they are in memory or in a stream."""
 
 import sys
 from collections.abc import Generator, Iterator
@@ -14,9 +14,9 @@ from eloforge.data.batch import Batch, Needs, Window
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.data.selection import batch_of
-from eloforge.metrics import census, check_scored
-from eloforge.model.program import Program
-from eloforge.stream.batches import Pass, ahead
+from eloforge.engine.program import Program
+from eloforge.metrics import check_scored, result_counts
+from eloforge.stream.batches import BatchReader, ahead
 from eloforge.stream.scan import Scan
 
 
@@ -27,12 +27,17 @@ class Piece(NamedTuple):
     last: bool
     counted: Floats
     # Where the engine keeps what it works out about these rows, if they will come again.
-    tapes: _core.Tapes | None = None
+    cache: _core.Tapes | None = None
 
     @classmethod
     def of(cls, matches: Matches, needs: Needs, window: Window, *, last: bool) -> "Piece":
         batch = batch_of(matches, needs, stop=window.stop)
-        return cls(matches, batch, window, last, census(needs.kind, matches.ordered.score, window))
+        return cls(
+            matches, batch, window, last, result_counts(needs.kind, matches.ordered.score, window)
+        )
+
+    def cached(self) -> "Piece":
+        return self._replace(cache=_core.Tapes())
 
 
 class History(Protocol):
@@ -83,7 +88,7 @@ class Streamed:
     seen_whole: bool = False
 
     def pieces(self, program: Program) -> Generator[Piece, None, None]:
-        reading = Pass(self.scan, program.needs, self.scope)
+        reading = BatchReader(self.scan, program.needs, self.scope)
         with closing(ahead(self._pieces(reading, program.needs))) as pieces:
             yield from (each for each in pieces if isinstance(each, Piece))
         if not self.seen_whole:
@@ -96,7 +101,7 @@ class Streamed:
     def work(self, sets: int) -> None:
         return None
 
-    def _pieces(self, reading: Pass, needs: Needs) -> Iterator[Piece | bool]:
+    def _pieces(self, reading: BatchReader, needs: Needs) -> Iterator[Piece | bool]:
         for matches in reading:
             window = matches.window(self.scope)
             yield Piece.of(matches, needs, window, last=False)

@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from eloforge.data.column import label_name
-from eloforge.model.features import Feature
-from eloforge.model.k_factor import Kalman, KRule, check_k_factor
-from eloforge.model.part import Number, Part, Unit, parameter
+from eloforge.parts.features import Feature
+from eloforge.parts.k_factor import Kalman, KRule, check_k_factor
+from eloforge.parts.part import Number, Part, Unit, parameter
 
 WEIGHT = Number(Unit.POINTS, search=(-500, 500))
 
@@ -81,7 +81,7 @@ class Input(Part):
     def values(self) -> Values:
         return self.name if self.column is None else self.column
 
-    def _key(self) -> str:
+    def key(self) -> str:
         return str(self.name)
 
     def _refusal(self, reason: str) -> ValueError:

@@ -16,9 +16,9 @@ from eloforge.data.column import Column
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.data.sides import is_list_of_names
+from eloforge.engine.recording import is_scored
 from eloforge.errors import InputError
-from eloforge.evaluation.recording import is_scored
-from eloforge.metrics import Tally, checked_forecasts
+from eloforge.metrics import MetricSums, checked_forecasts
 from eloforge.model.forecaster import Forecaster
 from eloforge.ratings.forecasts import Forecasts
 
@@ -26,7 +26,7 @@ _FORECASTS = {"binary": "a score", "three_way": "win, draw and loss", "count": "
 
 
 @dataclass(frozen=True)
-class Lineup:
+class AlignedForecasts:
     """Some rows of `matches`, by their places in playing order, and everyone's forecasts."""
 
     matches: Matches
@@ -46,17 +46,16 @@ class Lineup:
         is as each run was given it."""
         runs = {name: each for name, each in entries.items() if isinstance(each, Forecasts)}
         matches = _shared_matches(runs, matches)
-        kinds = {name: run.model._program.needs.kind for name, run in runs.items()}
+        kinds = {name: run.model.program.needs.kind for name, run in runs.items()}
         outcome = outcome or ("count" if "count" in kinds.values() else "binary")
         kept = is_scored(matches, scope.window(matches))
         for run in runs.values():
-            own = getattr(run, "_scope", Scope()).unless(scope).window(run.matches)
-            kept &= _aligned(is_scored(run.matches, own), run.matches, matches)
+            own = run.scope.unless(scope).window(run.matches)
+            kept &= _reordered(is_scored(run.matches, own), run.matches, matches)
         forecasts = {}
         for name, entry in entries.items():
             if name in runs:
-                recorded = getattr(entry, "_precise", entry._recorded)
-                forecasts[name] = _aligned(recorded, entry.matches, matches)
+                forecasts[name] = _reordered(entry.precise, entry.matches, matches)
             else:
                 kinds[name], forecasts[name] = _outside(name, entry, matches, kept, outcome)
             kept &= ~np.isnan(forecasts[name][:, 0])
@@ -82,11 +81,11 @@ class Lineup:
         forecasts = {name: each[rows] for name, each in self.forecasts.items()}
         return type(self)(self.matches, self.kind, self.rows[rows], forecasts)
 
-    def tally(self) -> Tally:
+    def sums(self) -> MetricSums:
         """A row of totals for each forecaster."""
         scores, window = self.scores, Window(0, len(self.rows), None)
-        each = [Tally.of(self.kind, one, scores, window) for one in self.forecasts.values()]
-        return Tally(self.kind, np.array([tally.totals for tally in each]), each[0].census)
+        each = [MetricSums.of(self.kind, one, scores, window) for one in self.forecasts.values()]
+        return MetricSums(self.kind, np.array([sums.totals for sums in each]), each[0].counts)
 
     def groups(self, by: Any, most: int) -> tuple[pa.Table, list[Self]]:
         """A column's values in these rows, in order with null last, and each one's rows."""
@@ -118,13 +117,11 @@ def _shared_matches(runs: Mapping[str, Forecasts], matches: Matches | None) -> M
     return matches
 
 
-def _aligned(values: NDArray[Scalar], own: Matches, shared: Matches) -> NDArray[Scalar]:
+def _reordered(values: NDArray[Scalar], own: Matches, shared: Matches) -> NDArray[Scalar]:
     """From one playing order to another: equal rows can be played in different orders."""
-    return (
-        values
-        if own is shared
-        else shared.ordered.in_playing_order(own.ordered.in_input_order(values))
-    )
+    if own is shared:
+        return values
+    return shared.ordered.in_playing_order(own.ordered.in_input_order(values))
 
 
 def _outside(

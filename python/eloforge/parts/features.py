@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import ClassVar
 
-from eloforge.model.part import Part
+from eloforge.parts.part import Part
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

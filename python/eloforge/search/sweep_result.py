@@ -1,4 +1,4 @@
-"""What a sweep found."""
+"""The result of a sweep."""
 
 from numbers import Integral
 
@@ -9,7 +9,7 @@ from eloforge import limits
 from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.display import Shown
 from eloforge.errors import DivergedError, suggest
-from eloforge.metrics import Tally
+from eloforge.metrics import MetricSums
 from eloforge.model.elo import Elo
 from eloforge.model.ensemble import Ensemble
 
@@ -26,9 +26,9 @@ class Sweep(Shown):
         n: How many rows were scored.
     """
 
-    def __init__(self, model: Elo, sets: pa.Table, tally: Tally) -> None:
-        means, diverged = tally.means(), np.isnan(tally.totals[:, 0])
-        self.model, self.n = model, int(tally.census[0])
+    def __init__(self, model: Elo, sets: pa.Table, sums: MetricSums) -> None:
+        means, diverged = sums.means(), np.isnan(sums.totals[:, 0])
+        self.model, self.n = model, int(sums.counts[0])
         self.params: list[str] = sets.column_names
         self.metrics = list(means)
         for name, values in means.items():
@@ -61,6 +61,6 @@ class Sweep(Shown):
         keys = -values if by == "accuracy" else values, as_numpy(self.table["diverged"])
         return as_arrow(np.lexsort(keys))
 
-    def _shown(self) -> tuple[str, pa.Table]:
+    def title_and_table(self) -> tuple[str, pa.Table]:
         title = f"Sweep of {len(self.table):,} sets, scored on {self.n:,} matches, best first"
         return title, self.ranked()

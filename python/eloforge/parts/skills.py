@@ -5,8 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 
 from eloforge import limits
 from eloforge.data.column import label_name
-from eloforge.model.k_factor import CONSTANT_K, KRule, check_k_factor
-from eloforge.model.part import Number, Part, Unit, parameter
+from eloforge.parts.k_factor import CONSTANT_K, KRule, check_k_factor
+from eloforge.parts.part import Number, Part, Unit, parameter
 
 HALF_LIFE = Number(Unit.HALF_LIFE, search=(1, 50_000), above=0)
 
@@ -54,7 +54,7 @@ class Skill(Part):
             )
         limits.check(sum(map(len, self.transfer.values())), limits.TRANSFERS, "transfers")
 
-    def _key(self) -> str:
+    def key(self) -> str:
         return self.name
 
 

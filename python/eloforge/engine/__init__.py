@@ -1,0 +1,7 @@
+"""Everything that drives the compiled engine.
+
+program     a model, compiled to the engine's structure and numbers
+driver      one model's state: start, rate, update, look up and save
+wave        many parameter sets at once
+history     matches in memory or in a stream, a piece at a time
+"""
