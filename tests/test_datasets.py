@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import eloforge as ef
 from eloforge.datasets import player_names, tennis
 from eloforge.datasets.tennis_columns import PLAYING_ORDER
-from eloforge.datasets.tennis_score import parse_scores
+from eloforge.datasets.tennis_score import parse_score
 from eloforge.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*both sides")
@@ -60,24 +60,24 @@ def save(folder, name, *rows):
         ("Walkover", True, False, 0, 0, None),
         ("0-0", False, False, 0, 0, None),
         ("UNK", False, False, None, None, None),
-        (None, False, False, None, None, None),
+        ("", False, False, None, None, None),
     ],
 )
 def test_scores(score, walkover, retired, won, lost, margin):
-    expected = (walkover, retired, won, lost, margin)
-    assert parse_scores(pl.Series([score])).row(0) == pytest.approx(expected)
+    expected = [math.nan if x is None else x for x in (walkover, retired, won, lost, margin)]
+    assert list(parse_score(score)) == pytest.approx(expected, nan_ok=True)
 
 
 FRAGMENTS = st.sampled_from([*"-()[] 067٣\n", "6-4", "[10-8]", "RET", "W/O", "9" * 30])
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.none() | st.text() | st.lists(FRAGMENTS).map("".join), max_size=30))
-def test_any_text_is_a_score(scores):
-    parsed = parse_scores(pl.Series(scores, dtype=pl.String))
-    assert len(parsed) == len(scores)
-    assert parsed["games_margin"].is_between(-1, 1).all()
-    assert parsed.filter(pl.col("walkover") | pl.col("retired"))["games_margin"].count() == 0
+@given(st.text() | st.lists(FRAGMENTS).map("".join))
+def test_any_text_is_a_score(text):
+    score = parse_score(text)
+    if not math.isnan(score.games_margin):
+        assert -1 <= score.games_margin <= 1
+        assert not (score.walkover or score.retired)
 
 
 def test_rounds_are_rated_in_order_and_walkovers_teach_nothing(tmp_path):
@@ -120,8 +120,32 @@ def test_derived_columns(tmp_path):
         assert data[name].to_pylist() == pytest.approx(values), name
 
 
-def test_the_host_is_known_once_it_has_given_two_wild_cards(tmp_path):
-    french = {"loser_ioc": "FRA", "winner_ioc": "ESP", "loser_entry": "WC"}
+@pytest.mark.parametrize("event", ["Lyon", "Lyon 2 CH", "W25+H Saint-Gaudens", "Poitiers $100K"])
+def test_the_host_of_a_known_town_needs_no_other_row(tmp_path, event):
+    row = match(tourney_name=event, loser_ioc="FRA", winner_ioc="ESP")
+    data = tennis(save(tmp_path, "wta_matches_2019.csv", row)).data
+    assert (data["winner_home"].to_pylist(), data["loser_home"].to_pylist()) == ([0], [1])
+
+
+def test_no_column_depends_on_the_other_files(data_dir):
+    alone = tennis(data_dir / "atp" / "atp_matches_2019.csv").data
+    among = tennis(data_dir / "atp" / "atp_matches_*201[89].csv").data
+    rows = (np.asarray(among["season"]) == 2019) & np.asarray(among["tour_level"])
+    for name in (f"{side}_{name}" for side in ("winner", "loser") for name in PRE_MATCH):
+        assert among[name].filter(rows).equals(alone[name]), name
+
+
+def test_what_is_known_after_the_match_is_marked(tmp_path):
+    row = match(minutes=90, w_ace=3, l_svpt=50, winner_rank=4, surface="Clay")
+    assert tennis(save(tmp_path, "atp_matches_2019.csv", row)).data.after_match == {
+        *("score", "minutes", "w_ace", "l_svpt", "walkover", "retired", "weight"),
+        *("winner_retired", "loser_retired", "winner_games", "loser_games"),
+        *("games_margin", "serve_margin"),
+    }
+
+
+def test_another_host_is_known_once_it_has_given_two_wild_cards(tmp_path):
+    french = {"tourney_name": "Ashby", "loser_ioc": "FRA", "winner_ioc": "ESP", "loser_entry": "WC"}
     rows = [match(match_num=n, loser_id=10 + n, **french) for n in (3, 2, 1)]
     data = tennis(save(tmp_path, "atp_matches_2019.csv", *rows)).data
     assert data["loser_home"].to_pylist() == [1, 1, 0]

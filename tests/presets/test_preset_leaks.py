@@ -81,8 +81,18 @@ def test_erasing_a_tennis_result_leaves_its_forecast(model, tour, load):
 
 
 def test_erasing_exposes_a_column_written_after_the_match(tour, load):
+    def unmarked(rows):
+        stopped = pl.col("score").str.contains("RET").fill_null(False).cast(pl.Int8)
+        return load(rows.with_columns(winner_stopped=0, loser_stopped=stopped))
+
+    leaky = with_term(ef.presets.tennis(), ef.Term(("winner_stopped", "loser_stopped"), weight=-99))
+    assert change_from_erasing(leaky, tour, unmarked) > 0.01
+
+
+def test_a_column_that_the_loader_knows_to_be_late_is_refused(tour, load):
     leaky = with_term(ef.presets.tennis(), ef.Term(("winner_retired", "loser_retired"), weight=-99))
-    assert change_from_erasing(leaky, tour, load) > 0.01
+    with pytest.raises(ef.InputError, match="known only after the match"):
+        leaky.replay(load(tour))
 
 
 @TENNIS

@@ -1,14 +1,23 @@
 """The columns that the tennis loader derives.
 
 The files list the winner first, so a column that is meant to be known before the match must treat
-both sides alike and use no later row.
+both sides alike, and use no later row and no other file.
 """
 
-import polars as pl
+import re
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from eloforge.arrays import Bools, Floats
+from eloforge.data.arrow import as_arrow, as_numpy
+from eloforge.data.column import Column, label_names
 from eloforge.data.source import Source
-from eloforge.datasets.tennis_score import parse_scores
-from eloforge.files.source import FileSource
+from eloforge.datasets.tennis_hosts import WildCards, country_of
+from eloforge.datasets.tennis_score import Score, parse_score
 
 SIDES = ("winner", "loser")
 ROUNDS = (
@@ -22,136 +31,129 @@ UNRANKED = 2000
 USUAL_AGE = 25.0
 YOUTH_FROM, YOUTH_YEARS, YOUNGEST = 18, 4, 15
 
-_NOT_TOWN = r"\b(ch|q|masters|indoor|outdoor|wct)\b|\d+k?|[^a-z]"
 _ENTRIES = {"qualifier": "Q", "wildcard": "WC", "lucky_loser": "LL"}
-_MATCH = ("tourney_id", "match_num", "round", "score", "winner_id", "loser_id")
-_TEXT = ("tourney_name", *(f"{side}_{field}" for side in SIDES for field in ("entry", "ioc")))
-_NUMBERS = (
-    "best_of",
-    *(f"{side}_{field}" for side in SIDES for field in ("rank", "age")),
+REQUIRED = (
+    *("tourney_id", "match_num", "round", "score"),
+    *(f"{side}_{field}" for side in SIDES for field in ("id", "name")),
+)
+OPTIONAL = (
+    *("tourney_name", "best_of"),
+    *(f"{side}_{field}" for side in SIDES for field in ("entry", "ioc", "rank", "age")),
     *(f"{side}_{field}" for side in "wl" for field in ("svpt", "1stWon", "2ndWon")),
 )
-REQUIRED = (*_MATCH, "winner_name", "loser_name")
-OPTIONAL = (*_TEXT, *_NUMBERS)
+AFTER_MATCH = re.compile(
+    r"[wl]_.*|score|minutes|weight|walkover|(.*_)?retired|.*_(games|margin)", re.IGNORECASE
+)
+"""The names of the columns, the files' own and derived, that are only known after the match."""
 
 
-def derive(source: FileSource, years: list[int | None], tour_level: list[bool]) -> pl.DataFrame:
-    """The derived columns, given each file's year and level."""
-    rows = _inputs(source)
-    file = source.stack.sheet_of_rows()
-    scores = parse_scores(rows["score"])
-    season = pl.Series(years, dtype=pl.Int64).gather(file)
-    return rows.hstack(scores).select(
-        *scores.columns,
-        "round_order",
-        *_before_match("winner", "loser"),
-        *_before_match("loser", "winner"),
-        *_at_home(rows),
-        season=pl.lit(season).fill_null(pl.col("tourney_date").dt.year()),
-        tour_level=pl.Series(tour_level).gather(file),
-        best_of_5=_flag(pl.col("best_of") == 5),
-        weight=(~pl.col("walkover")).cast(pl.Float64),
-        winner_retired=pl.zeros(len(rows), pl.Int8),
-        loser_retired=_flag(pl.col("retired")),
-        serve_margin=_serve_share("w") - _serve_share("l"),
-    )
+def derive(source: Source, file: NDArray[Any], season: Floats) -> dict[str, pa.Array]:
+    """The derived columns, given each row's file, and its season or NaN."""
+    walkover, retired, won, lost, margin = _each(source, "score", parse_score, Score(), float).T
+    # An unknown round goes last, where its result cannot reach the forecast of a known one.
+    places = {name: place for place, name in enumerate(ROUNDS)}
+    last = len(ROUNDS)
+    rounds = _each(source, "round", lambda name: places.get(name.upper(), last), last, np.int64)
+    columns = {
+        "walkover": walkover > 0,
+        "retired": retired > 0,
+        "winner_games": won,
+        "loser_games": lost,
+        "games_margin": margin,
+        "round_order": rounds,
+        **_before_match(source, "winner", "loser"),
+        **_before_match(source, "loser", "winner"),
+        **_at_home(source, file, rounds),
+        "season": np.where(np.isnan(season), _years(source), season),
+        "best_of_5": _flag(_numbers(source, "best_of") == 5),
+        "weight": 1 - walkover,
+        "winner_retired": np.zeros(len(file), np.int8),
+        "loser_retired": _flag(retired > 0),
+        "serve_margin": _serve_share(source, "w") - _serve_share(source, "l"),
+    }
+    arrays = {name: as_arrow(values, nulls=np.isnan(values)) for name, values in columns.items()}
+    whole = {"winner_games": pa.int32(), "loser_games": pa.int32(), "season": pa.int64()}
+    return arrays | {name: arrays[name].cast(kind) for name, kind in whole.items()}
 
 
 def latest_names(source: Source) -> dict[int, str]:
-    def players(side: str) -> pl.DataFrame:
-        fields = {"id": f"{side}_id", "name": f"{side}_name", "date": "tourney_date"}
-        return pl.DataFrame({field: source[column] for field, column in fields.items()})
+    def both(field: str) -> pa.ChunkedArray:
+        return pa.chunked_array([source[f"{side}_{field}"] for side in SIDES])
 
-    named = pl.concat(map(players, SIDES)).drop_nulls().sort("date", "name")
-    return dict(named.unique("id", keep="last").select("id", "name").iter_rows())
-
-
-def _inputs(source: FileSource) -> pl.DataFrame:
-    """The columns that the others derive from. One that the files lack is all null."""
-
-    def column(name: str) -> pl.Series:
-        if name not in source:
-            return pl.Series(dtype=pl.Float64 if name in _NUMBERS else pl.String).clear(len(source))
-        found = source.resolve(name)
-        if name in _NUMBERS:
-            return pl.Series(source.numbers(found)).cast(pl.Float64).fill_nan(None)
-        return source.series(found) if name in PLAYING_ORDER else source.text(found)
-
-    names = ("tourney_date", *_MATCH, *OPTIONAL)
-    rows = pl.DataFrame({name: column(name) for name in names})
-    if not rows.schema["tourney_date"].is_temporal():
-        first = source.resolve("tourney_date")
-        raise source.error(0, first, rows["tourney_date"][0], "a date as YYYYMMDD.")
-    # An unknown round goes last, where its result cannot reach the forecast of a known one.
-    rounds = pl.col("round").str.to_uppercase()
-    return rows.with_columns(
-        round_order=rounds.replace_strict(ROUNDS, range(len(ROUNDS)), default=len(ROUNDS))
-    )
+    dates = pa.chunked_array(2 * [source["tourney_date"]])
+    named = pa.table([both("id"), both("name").cast(pa.string()), dates], ["id", "name", "date"])
+    named = named.drop_null().sort_by([("date", "ascending"), ("name", "ascending")])
+    return dict(zip(named["id"].to_pylist(), named["name"].to_pylist(), strict=True))
 
 
-def _flag(condition: pl.Expr) -> pl.Expr:
-    return condition.fill_null(False).cast(pl.Int8)
+def _each(
+    source: Source, name: str, meaning: Callable[[str], Any], missing: Any, dtype: Any = object
+) -> NDArray[Any]:
+    """What each row's text means, worked out once for each distinct text."""
+    if name not in source:
+        return np.full(len(source["round"]), missing, dtype)
+    codes, distinct = Column.of_labels(source, name, name).categories()
+    return np.array([*map(meaning, label_names(distinct)), missing], dtype)[codes]
 
 
-def _before_match(side: str, opponent: str) -> list[pl.Expr]:
-    rank, age = pl.col(f"{side}_rank"), pl.col(f"{side}_age")
-    entry = pl.col(f"{side}_entry").str.to_uppercase()
+def _numbers(source: Source, name: str) -> Floats:
+    if name not in source:
+        return np.full(len(source["round"]), np.nan)
+    return Column.of(source, name, name, numeric=True).floats()
+
+
+def _years(source: Source) -> Floats:
+    import pyarrow.compute as pc
+
+    dates = Column.of(source, "time", "tourney_date")
+    if not pa.types.is_temporal(dates.values.type):
+        raise dates.error(0, "a date as YYYYMMDD.")
+    return as_numpy(pc.year(dates.values), dtype=np.float64)
+
+
+def _flag(condition: Bools) -> NDArray[np.int8]:
+    return condition.astype(np.int8)
+
+
+def _entered(source: Source, side: str, code: str) -> Bools:
+    return _each(source, f"{side}_entry", lambda entry: entry.upper() == code, False, bool)
+
+
+def _before_match(source: Source, side: str, opponent: str) -> dict[str, NDArray[Any]]:
+    rank, listed = _numbers(source, f"{side}_rank"), _numbers(source, f"{side}_age")
     # Birth dates are missing for those who never came to much, which nobody knew at the time.
     # Taking the opponent's age keeps that out of the difference.
-    filled_age = pl.coalesce(age, pl.col(f"{opponent}_age"), USUAL_AGE)
+    other = np.nan_to_num(_numbers(source, f"{opponent}_age"), nan=USUAL_AGE)
+    age = np.where(np.isnan(listed), other, listed)
     columns = {
-        "log_rank": pl.when(rank >= 1).then(rank).otherwise(UNRANKED).log(),
-        "age": filled_age,
-        "youth": ((YOUTH_FROM - filled_age.clip(YOUNGEST)) / YOUTH_YEARS).exp(),
-        "listed_age": age,
-        **{name: _flag(entry == code) for name, code in _ENTRIES.items()},
+        "log_rank": np.log(np.where(rank >= 1, rank, UNRANKED)),
+        "age": age,
+        "youth": np.exp((YOUTH_FROM - age.clip(YOUNGEST)) / YOUTH_YEARS),
+        "listed_age": listed,
+        **{name: _flag(_entered(source, side, code)) for name, code in _ENTRIES.items()},
     }
-    return [column.alias(f"{side}_{name}") for name, column in columns.items()]
+    return {f"{side}_{name}": values for name, values in columns.items()}
 
 
-def _serve_share(side: str) -> pl.Expr:
-    served = pl.col(f"{side}_svpt")
-    share = (pl.col(f"{side}_1stWon") + pl.col(f"{side}_2ndWon")) / served
-    return pl.when(served > 0, share.is_between(0, 1)).then(share)
+def _serve_share(source: Source, side: str) -> Floats:
+    served, first, second = (_numbers(source, f"{side}_{x}") for x in ("svpt", "1stWon", "2ndWon"))
+    share = (first + second) / np.where(served > 0, served, np.nan)
+    return np.where((share >= 0) & (share <= 1), share, np.nan)
 
 
-def _at_home(rows: pl.DataFrame) -> list[pl.Series]:
-    """Whether each side is from the host country.
-
-    The files do not name it, but hosts give wild cards to their own players. So it is the country
-    that has had the most wild cards in that town so far, if it has had two.
-    """
-    events = rows["tourney_name"].unique()
-    towns = events.str.to_lowercase().str.replace_all(_NOT_TOWN, "")
-    town = pl.col("tourney_name").replace(events, towns)
-    played = (
-        rows.lazy()
-        .with_row_index("row")
-        .with_columns(town=town)
-        .sort(PLAYING_ORDER, maintain_order=True)
-        .with_row_index("turn")
-        .select("row", "turn", "town", "tourney_id", pl.col("^(winner|loser)_(id|entry|ioc)$"))
-        .collect()
-    )
-    wild_cards = pl.concat(
-        played.filter(pl.col(f"{side}_entry").str.to_uppercase() == "WC").select(
-            "turn",
-            "town",
-            "tourney_id",
-            player=f"{side}_id",
-            host=f"{side}_ioc",
-        )
-        for side in SIDES
-    )
-    so_far = pl.col("so_far")
-    hosts = (
-        wild_cards.drop_nulls()
-        .sort("turn", "host")
-        .unique(["tourney_id", "player"], keep="first", maintain_order=True)
-        .with_columns(so_far=pl.col("turn").cum_count().over("town", "host"))
-        .filter(so_far >= 2, so_far > so_far.cum_max().shift(fill_value=0).over("town"))
-        .select("turn", "town", "host")
-    )
-    hosted = played.join_asof(hosts, on="turn", by="town", check_sortedness=False).sort("row")
-    flags = (_flag(pl.col(f"{side}_ioc") == pl.col("host")).alias(f"{side}_home") for side in SIDES)
-    return hosted.select(flags).get_columns()
+def _at_home(source: Source, file: NDArray[Any], rounds: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """Whether each side is from the host country: the town's, or else that of the event's wild
+    cards so far. Each file counts its own, as an event's qualifying is in another."""
+    host = _each(source, "tourney_name", country_of, None)
+    countries = [_each(source, f"{side}_ioc", str, "") for side in SIDES]
+    wild = [_entered(source, side, "WC") & (countries[at] != "") for at, side in enumerate(SIDES)]
+    ids = [Column.of(source, side, f"{side}_id").categories() for side in SIDES]
+    players = [np.array([*distinct.to_pylist(), None])[codes] for codes, distinct in ids]
+    event, _ = Column.of_labels(source, "order", "tourney_id").categories()
+    event = event.astype(np.int64) * (int(file.max(initial=0)) + 1) + file
+    rows = np.flatnonzero(~host.astype(bool) & np.isin(event, event[wild[0] | wild[1]]))
+    cards = WildCards()
+    for row in rows[np.lexsort((_numbers(source, "match_num")[rows], rounds[rows]))].tolist():
+        holders = [(players[at][row], countries[at][row]) for at in (0, 1) if wild[at][row]]
+        host[row] = cards.host(event[row], holders)
+    return {f"{side}_home": _flag(countries[at] == host) for at, side in enumerate(SIDES)}

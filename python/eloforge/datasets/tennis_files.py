@@ -4,6 +4,17 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
+from eloforge.data.arrow import as_arrow
+from eloforge.datasets.tennis_columns import (
+    AFTER_MATCH,
+    OPTIONAL,
+    PLAYING_ORDER,
+    REQUIRED,
+    derive,
+    latest_names,
+)
 from eloforge.errors import InputError
 from eloforge.files.paths import Paths, expand
 from eloforge.files.reader import read_source
@@ -33,8 +44,9 @@ def tennis(
         order: "played" rates by date, tournament, round and match number, and gives walkovers no
             weight. "file" rates every row as it stands, though many files list the final first.
     """
+    import polars as pl
+
     from eloforge.data.matches import Matches
-    from eloforge.datasets.tennis_columns import OPTIONAL, PLAYING_ORDER, REQUIRED, derive
 
     if ids not in ("id", "name"):
         raise ValueError(f'ids must be "id" or "name", got {ids!r}')
@@ -48,7 +60,11 @@ def tennis(
 
     winner, loser = f"winner_{ids}", f"loser_{ids}"
     source = read_source(files, {"time": "tourney_date"}, columns=REQUIRED, optional=OPTIONAL)
-    source.add(derive(source, list(map(_year, files)), list(map(_tour_level, files))))
+    file = source.stack.sheet_of_rows().to_numpy()
+    columns = derive(source, file, np.array(list(map(_year, files)), np.float64)[file])
+    columns["tour_level"] = as_arrow(np.array(list(map(_tour_level, files)))[file])
+    source.add(pl.DataFrame(columns))
+    source.after_match = frozenset(filter(AFTER_MATCH.fullmatch, source.names))
     if order == "file":
         return Matches(source, winner=winner, loser=loser)
     time, *within_day = PLAYING_ORDER
@@ -57,8 +73,6 @@ def tennis(
 
 def player_names(matches: "Matches") -> dict[int, str]:
     """The name of each player id in the matches from `tennis`, as last spelled."""
-    from eloforge.datasets.tennis_columns import latest_names
-
     return latest_names(matches.data)
 
 

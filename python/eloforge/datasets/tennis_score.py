@@ -1,70 +1,58 @@
 """What a tennis score such as "7-6(5) 3-6 [10-8]" or "6-2 1-0 RET" says."""
 
-import polars as pl
+import math
+import re
+from functools import lru_cache
+from typing import NamedTuple
 
 _SET = r"[0-9]{1,2}-[0-9]{1,2}"
-_TIE_BREAK_POINTS = r"\([0-9-]*\)"
 _MATCH_TIE_BREAK = rf"\[{_SET}\]"
+_TIE_BREAK_POINTS = re.compile(r"\([0-9-]*\)")
 # Match tie-breaks as some files write them: in round brackets after a set that had no tie-break of
 # its own, or bare, with a score that no set can end on.
-_IN_ROUND_BRACKETS = rf"\b([67]-[0-5]|[0-5]-[67])\s+\(({_SET})\)\s*$"
-_BARE = r"([0-9)])\s+(10-[0-7])\s*$"
+_IN_ROUND_BRACKETS = re.compile(rf"\b([67]-[0-5]|[0-5]-[67])\s+\(({_SET})\)\s*$")
+_BARE = re.compile(r"([0-9)])\s+(10-[0-7])\s*$")
+_ONLY_SETS = re.compile(rf"\s*(?:(?:{_SET}|{_MATCH_TIE_BREAK})(?:,?\s+|$))+")
+# Numbers are taken whole, so that "6-410" is not read as 6-41.
+_PAIR = re.compile(rf"{_MATCH_TIE_BREAK}|[0-9]+-[0-9]+")
+_WALKOVER = re.compile(r"\bw/?o\b|walk ?over")
+_RETIRED = re.compile(r"(\b|[0-9])re(t|tired)?\b")
 
 
-def parse_scores(scores: pl.Series) -> pl.DataFrame:
-    """A row for each score, whatever its text.
+class Score(NamedTuple):
+    """Games are counted as far as the score can be read. Only a finished match, in which the winner
+    took more sets, has a margin. NaN is unknown."""
 
-    Columns: walkover, retired, winner_games, loser_games and games_margin. Games are counted as
-    far as the score can be read, but only a finished match, in which the winner took more sets,
-    has a margin.
-    """
-    scores = scores.cast(pl.String).alias("score")
-    tidied = (
-        pl.col("score")
-        .str.to_lowercase()
-        .str.replace(_IN_ROUND_BRACKETS, "${1} [${2}]")
-        .str.replace(_BARE, "${1} [${2}]")
-        .str.replace_all(_TIE_BREAK_POINTS, " ")
-    )
-    text, sets, one = pl.col("text"), pl.col("sets"), pl.element()
-    walkover = text.str.contains(r"\bw/?o\b|walk ?over").fill_null(False)
-    retired = text.str.contains(r"(\b|[0-9])re(t|tired)?\b").fill_null(False) & ~walkover
-    only_sets = text.str.contains(rf"^\s*(({_SET}|{_MATCH_TIE_BREAK})(,?\s+|$))+$")
-    # Numbers are taken whole and then checked, so that "6-410" is not read as 6-41.
-    readable = text.str.extract_all(rf"{_MATCH_TIE_BREAK}|[0-9]+-[0-9]+").list.eval(
-        one.filter(one.str.contains(rf"^\[?{_SET}\]?$"))
-    )
-    lead = sets.list.eval((_games_in_set(one, 0) - _games_in_set(one, 1)).sign()).list.sum()
-
-    def games(side: int) -> pl.Expr:
-        total = sets.list.eval(_games_in_set(one, side)).list.sum()
-        return pl.when(walkover).then(0).when(sets.list.len() > 0).then(total)
-
-    won, lost = pl.col("winner_games"), pl.col("loser_games")
-    parsed = (
-        scores.unique()
-        .to_frame()
-        .lazy()
-        .with_columns(text=tidied)
-        .with_columns(sets=readable)
-        .with_columns(
-            walkover=walkover, retired=retired, winner_games=games(0), loser_games=games(1)
-        )
-        .with_columns(games_margin=pl.when(only_sets, lead > 0).then((won - lost) / (won + lost)))
-        .drop("text", "sets")
-    )
-    rows = scores.to_frame().lazy()
-    return (
-        rows.join(parsed, "score", "left", nulls_equal=True, maintain_order="left")
-        .drop("score")
-        .collect()
-    )
+    walkover: bool = False
+    retired: bool = False
+    winner_games: float = math.nan
+    loser_games: float = math.nan
+    games_margin: float = math.nan
 
 
-def _games_in_set(text: pl.Expr, side: int) -> pl.Expr:
-    own, other = (
-        text.str.extract("([0-9]+)-([0-9]+)", group).cast(pl.Int32)
-        for group in (1 + side, 2 - side)
-    )
-    # A match tie-break is scored in points, and stands for one game.
-    return pl.when(text.str.starts_with("[")).then((own > other).cast(pl.Int32)).otherwise(own)
+def parse_score(text: str) -> Score:
+    text = text.lower()
+    if " (" in text or "10-" in text:
+        text = _BARE.sub(r"\1 [\2]", _IN_ROUND_BRACKETS.sub(r"\1 [\2]", text))
+    text = _TIE_BREAK_POINTS.sub(" ", text)
+    finished = _ONLY_SETS.fullmatch(text)
+    if not finished and _WALKOVER.search(text):
+        return Score(True, False, 0, 0)
+    retired = not finished and _RETIRED.search(text) is not None
+    if not (sets := [games for games in map(_games, _PAIR.findall(text)) if games]):
+        return Score(False, retired)
+    won, lost, lead = map(sum, zip(*sets, strict=True))
+    margin = (won - lost) / (won + lost) if finished and lead > 0 else math.nan
+    return Score(False, retired, won, lost, margin)
+
+
+@lru_cache(maxsize=1024)
+def _games(pair: str) -> tuple[int, int, int] | None:
+    """Each side's games in a set, and 1 if the first side took it or −1 if the second did."""
+    if not re.fullmatch(rf"\[?{_SET}\]?", pair):
+        return None
+    won, lost = map(int, pair.strip("[]").split("-"))
+    if pair.startswith("["):
+        # A match tie-break is scored in points, and stands for one game.
+        won, lost = int(won > lost), int(lost > won)
+    return won, lost, (won > lost) - (won < lost)
