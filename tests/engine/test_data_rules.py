@@ -137,7 +137,7 @@ REGRESSED = ef.Elo(regressors=[ef.Regressor("x")])
             {"labels": {"w": 1, "l": 0}},
             '"y": got "x", expected one of "w", "l"',
         ),
-        ({"y": ["1", "0", "1-0", "1"]}, {}, '"y": got "1-0", expected a number.*labels='),
+        ({"y": ["1", "0", "odd", "1"]}, {}, '"y": got "odd", expected a number.*labels='),
         ({"y": [1, 0, 2, 1]}, {}, '"y": got 2.*, expected a score from 0 to 1'),
         ({"y": [1, 0, -1, 1]}, {}, '"y": got -1.*, expected a score from 0 to 1'),
         ({"y": [1, 0, math.inf, 1]}, {}, '"y": got inf'),

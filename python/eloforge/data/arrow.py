@@ -13,26 +13,27 @@ from numpy.typing import DTypeLike, NDArray
 from eloforge.arrays import Bools, read_only
 
 _NAMES = "bool", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"
-_DTYPES = {pa.from_numpy_dtype(dtype): dtype for dtype in map(np.dtype, _NAMES)}
+# By the types' ids, as hashing a type takes longer than converting a short column.
+_DTYPES = {pa.from_numpy_dtype(dtype).id: dtype for dtype in map(np.dtype, _NAMES)}
+_STORED_AS = _DTYPES | {pa.date32().id: np.dtype("i4"), pa.timestamp("s").id: np.dtype("i8")}
+_TYPES = {dtype: pa.from_numpy_dtype(dtype) for dtype in _DTYPES.values()}
 # Beyond this, one more copy costs less than a visit to each from Python.
 MANY_CHUNKS = 256
 
 
 def is_number(kind: pa.DataType) -> bool:
-    """Whether `as_numpy` takes this type."""
-    # Some extension types cannot be hashed.
-    return not isinstance(kind, pa.BaseExtensionType) and kind in _DTYPES
+    return kind.id in _DTYPES
 
 
 def as_numpy(
     values: pa.Array | pa.ChunkedArray, *, null: float = np.nan, dtype: DTypeLike | None = None
 ) -> NDArray[Any]:
-    """Numbers or booleans, with `null` for each null. The result is read-only if it shares the
-    column's memory, and otherwise the caller's to keep."""
+    """Numbers, booleans, or the integers behind dates and timestamps, with `null` for each null.
+    The result is read-only if it shares the column's memory, and otherwise the caller's to keep."""
     if getattr(values, "num_chunks", 0) > MANY_CHUNKS:
         values = values.combine_chunks()
     chunks = [chunk for chunk in getattr(values, "chunks", [values]) if len(chunk)]
-    own = _DTYPES[values.type]
+    own = _STORED_AS[values.type.id]
     wanted = own if dtype is None else np.dtype(dtype)
     if len(chunks) == 1 and wanted == own and not values.null_count:
         data = _data(chunks[0], own)
@@ -55,7 +56,7 @@ def as_arrow(values: NDArray[Any], *, nulls: Bools | None = None) -> pa.Array:
         values = values.astype(values.dtype.newbyteorder("="), order="C")
     data = _packed(values) if values.dtype == np.bool_ else pa.py_buffer(values)
     valid = _packed(~nulls) if nulls is not None and nulls.any() else None
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
+    return pa.Array.from_buffers(_TYPES[values.dtype], len(values), [valid, data])
 
 
 def _datetimes(values: NDArray[np.datetime64]) -> pa.Array:

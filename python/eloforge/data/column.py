@@ -13,6 +13,8 @@ from eloforge.data.arrow import as_numpy, is_number
 from eloforge.data.source import Source, coded_texts, quote, to_arrow
 from eloforge.errors import InputError
 
+_TEXT = {kind.id for kind in (pa.string(), pa.large_string(), pa.string_view())}
+
 
 @dataclass
 class Column:
@@ -77,13 +79,9 @@ class Column:
             return values.cast(pa.dictionary(values.type.index_type, pa.large_string()))
         return values
 
-    def mask(self) -> Bools:
-        """True and false, or 1 and 0. A null is false."""
-        if self.values.type == pa.bool_():
-            return as_numpy(self.values, null=False)
-        numbers = self.floats("true or false")
-        self.refuse((numbers * (1 - numbers) != 0) & ~np.isnan(numbers), "true or false")
-        return np.equal(numbers, 1)
+    def holds_text(self) -> bool:
+        kind = self.values.type
+        return is_text(kind.value_type if pa.types.is_dictionary(kind) else kind)
 
     def floats(self, expected: str = "a number") -> Floats:
         """The values as float64, with NaN for a null. Read-only if it is Arrow's memory."""
@@ -140,7 +138,7 @@ def joined(columns: list[Column]) -> Column:
 
 
 def is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+    return kind.id in _TEXT
 
 
 def label_names(values: pa.Array) -> list[str]:

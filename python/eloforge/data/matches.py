@@ -16,6 +16,7 @@ from eloforge.data.arrow import as_arrow
 from eloforge.data.batch import Labels
 from eloforge.data.column import Column, is_text, joined, label_names
 from eloforge.data.look_ahead import check_known_before
+from eloforge.data.numbers import parse_mask
 from eloforge.data.ordered import OrderedRows
 from eloforge.data.ordering import playing_order
 from eloforge.data.sides import Side, as_given, encode, is_list_of_names, repeating_rows
@@ -122,7 +123,7 @@ class Matches:
 
         They keep their playing order and their periods, and messages name them as before.
         """
-        return self._take(np.flatnonzero(self.column("mask", mask).mask()))
+        return self._take(np.flatnonzero(parse_mask(self.column("mask", mask))))
 
     def __getitem__(self, rows: slice) -> "Matches":
         """A slice of the rows, counted in input order, as `filter` would give them."""
@@ -224,7 +225,7 @@ class Matches:
             column.values.type,
         )
         if not is_text(kind) and not pa.types.is_dictionary(kind):
-            times = Times.of(column)
+            times = Times.as_typed(column)
             column.refuse(np.isnan(times.ticks) & played, "a period")
             if times.calendar.tells_apart(times.ticks):
                 return self.ordered.in_playing_order(times.ticks)
@@ -242,9 +243,6 @@ class Matches:
         played, times = ~np.isnan(rows.score), None
         if time is not None:
             column = self._role("time", time, numeric=False)
-            if getattr(column.values.type, "extension_name", None) == "pandas.period":
-                # Its numbers count months or weeks, and would be taken for days.
-                raise InputError(f'column "{column.name}" holds periods: use .dt.start_time')
             times = Times.of(column)
             column.refuse(np.isnan(times.ticks) & played, "the time of the match")
             rows.time, rows.calendar = times.ticks, times.calendar

@@ -5,6 +5,8 @@ import numpy as np
 from eloforge.arrays import Bools, Floats, Rows
 from eloforge.data.batch import Labels
 
+CALENDAR_PERIODS = "day", "week", "month", "year"
+
 
 def take_periods(period: Floats | Labels, rated: Bools, at: Rows) -> Floats | Labels:
     """The periods of some rows. Two with one value, such as week 1 of two years, stay apart even

@@ -10,6 +10,7 @@ import numpy as np
 from eloforge import _core
 from eloforge.arrays import Floats
 from eloforge.data.column import Column
+from eloforge.data.numbers import parse_numbers
 from eloforge.data.source import matrix_columns, quote
 from eloforge.errors import InputError, some
 
@@ -22,7 +23,7 @@ class Scores(NamedTuple):
 
 
 def from_numbers(column: Column) -> Scores:
-    numbers = column.floats("a number. Say what each text means with labels=")
+    numbers = parse_numbers(column, "a number. Say what each text means with labels=", results=True)
     values, lowest, highest, _ = _owned(numbers)
     if lowest < 0 or highest == math.inf:
         column.refuse((values < 0) | np.isinf(values), "a score from 0 to 1, or a count")
@@ -70,7 +71,7 @@ def from_points(a: Floats, b: Floats) -> Scores:
 
 
 def weights_of(column: Column) -> Floats:
-    values, lowest, highest, has_nan = _owned(column.floats())
+    values, lowest, highest, has_nan = _owned(parse_numbers(column))
     if has_nan or lowest < 0 or highest == math.inf:
         column.refuse(~np.isfinite(values) | (values < 0), "a finite weight of 0 or more")
     return values
@@ -78,7 +79,7 @@ def weights_of(column: Column) -> Floats:
 
 def finite(column: Column, *, missing: bool = False, among: Any = True) -> Floats:
     """A copy of finite numbers, or NaNs if they may be `missing`. Only rows `among` are checked."""
-    values, lowest, highest, has_nan = _owned(column.floats())
+    values, lowest, highest, has_nan = _owned(parse_numbers(column))
     if (has_nan and not missing) or lowest == -math.inf or highest == math.inf:
         bad = np.isinf(values) if missing else ~np.isfinite(values)
         column.refuse(bad & among, "a finite number")

@@ -11,6 +11,7 @@ from eloforge.data import results
 from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Points, Window
 from eloforge.data.column import label_names
 from eloforge.data.matches import Matches
+from eloforge.data.numbers import parse_mask
 from eloforge.errors import InputError
 
 
@@ -65,7 +66,7 @@ def window_of(matches: Matches, since: Any = None, until: Any = None, where: Any
     stop = len(matches) if until is None else rows_before(matches, until, "until")
     if where is None:
         return Window(min(first, stop), stop, None)
-    mask = matches.ordered.in_playing_order(matches.column("where", where).mask())
+    mask = matches.ordered.in_playing_order(parse_mask(matches.column("where", where)))
     inside = mask[first:stop]
     if not inside.any():
         return Window(0, 0, None)

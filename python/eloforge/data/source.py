@@ -6,6 +6,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Set
+from functools import cached_property
 from itertools import compress, repeat
 from numbers import Number
 from typing import Any
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from eloforge import _core
 from eloforge.data.arrow import as_arrow, as_numpy
+from eloforge.data.notation import Notation
 from eloforge.errors import InputError, suggest
 from eloforge.text import printable
 
@@ -27,6 +29,11 @@ class Source(ABC):
     encoder: _core.Encoder | None = None
     # The columns that are known only after the match, which a loader marks.
     after_match: frozenset[str] = frozenset()
+
+    @cached_property
+    def notation(self) -> Notation:
+        """How its text writes dates and numbers."""
+        return Notation()
 
     @property
     @abstractmethod

@@ -11,12 +11,14 @@ from eloforge.data.source import Source
 class TakenRows(Source):
     """Columns are taken on use, so those that nobody reads cost nothing."""
 
+    source: Source
+    rows: Rows
+
     def __init__(self, source: Source, rows: Rows) -> None:
         if isinstance(source, TakenRows):
             source, rows = source.source, source.rows[rows]
-        self.source: Source = source
-        self.rows: Rows = rows
-        self.after_match = source.after_match
+        self.source, self.rows = source, rows
+        self.after_match, self.notation = source.after_match, source.notation
 
     @property
     def names(self) -> list[str]:

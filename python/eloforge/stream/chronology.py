@@ -23,7 +23,8 @@ class Joined(Source):
 
     def __init__(self, stretches: list[Stretch]) -> None:
         self._stretches = stretches
-        self.after_match = stretches[0].source.after_match
+        first = stretches[0].source
+        self.after_match, self.notation = first.after_match, first.notation
 
     @property
     def names(self) -> list[str]:
