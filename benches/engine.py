@@ -8,7 +8,9 @@ import math
 
 import numpy as np
 import pyarrow as pa
-from harness import DATA, baselines, race, random_pairs
+from harness import race, random_pairs
+from histories import tennis_files
+from rivals import plain
 
 import eloforge as ef
 
@@ -18,9 +20,7 @@ MODEL = ef.Elo(k_factor=K, scale=math.log(10), initial=0)
 
 def sweeps() -> None:
     """ATP 1990-2013 under 5,000 sets of K(n) = a / (b + n)^c, scored from 2010."""
-    rivals = baselines()
-    paths = [DATA / "atp" / f"atp_matches_{year}.csv" for year in range(1990, 2014)]
-    read = ef.datasets.tennis(paths, ids="name", order="file")
+    read = ef.datasets.tennis(tennis_files(range(1990, 2014)), ids="name", order="file")
     names = [np.asarray(read.table()[side]) for side in "ab"]
     # The rivals would learn from the few rows that have one name on both sides.
     kept = names[0] != names[1]
@@ -35,13 +35,13 @@ def sweeps() -> None:
         table = ef.sweep(ef.presets.tennis_538(), matches, params, where=scored, dtype=dtype).table
         return np.column_stack([table["log_loss"], table["brier"]])
 
-    jax64, jax32 = (rivals.jax_sweep(winner, loser, first, f"float{bits}") for bits in (64, 32))
+    jax64, jax32 = (plain.jax_sweep(winner, loser, first, f"float{bits}") for bits in (64, 32))
     wide, units = ef.simd_level() == "avx512", len(matches) * len(sets)
     doubles = {
-        "numba_sweep": lambda: rivals.numba_sweep(winner, loser, first, sets)[:, ::2],
-        "jax_sweep": lambda: jax64(sets)[:, ::2],
+        "numba": lambda: plain.sweep(winner, loser, first, sets)[:, ::2],
+        "JAX": lambda: jax64(sets)[:, ::2],
     }
-    singles = {"jax_sweep, float32": lambda: jax32(sets)[:, ::2]}
+    singles = {"JAX, float32": lambda: jax32(sets)[:, ::2]}
     work = "ATP sweep, 5,000 sets, "
     for dtype, against, goal, tolerance in (
         ("float64", doubles, 8, 1e-9),
@@ -59,10 +59,9 @@ def sweeps() -> None:
 
 
 def replays(rows: int) -> None:
-    rivals = baselines()
     a, b, score = random_pairs(rows, 10_000)
     prepared = ef.Matches(a=a, b=b, score=score)
-    dense = {"numba_replay": lambda: rivals.numba_replay(a, b, score, 10_000, K)}
+    dense = {"numba": lambda: plain.replay(a, b, score, 10_000, K)}
     race(
         "Prepared matches, 10,000 entities",
         lambda: MODEL.replay(prepared).forecast,
@@ -87,11 +86,10 @@ def from_strings(rows: int, entities: int, goal: float) -> None:
     *codes, score = random_pairs(rows, entities)
     names = pa.array([f"player_{index}" for index in range(entities)])
     a, b = (names.take(side) for side in codes)
-    rival = baselines().arrow_numba_replay
     race(
         f"Arrow strings, {entities:,} entities",
         lambda: replay(a, b, score),
-        {"arrow_numba_replay": lambda: rival(a, b, score, K)},
+        {"pyarrow and numba": lambda: plain.replay_strings(a, b, score, K)},
         goal=goal,
         per=rows,
     )

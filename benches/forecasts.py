@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from harness import DATA
+from histories import DATA
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 

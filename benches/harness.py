@@ -1,29 +1,12 @@
 """Times eloforge beside a rival in one run, and prints the ratio."""
 
-import importlib.util
 import multiprocessing
-import os
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
-
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-DATA = Path(os.environ.get("ELOFORGE_DATA", SHARED / "data"))
-
-
-def baselines() -> ModuleType:
-    """The fastest things that a user could write without eloforge."""
-    path = os.environ.get("ELOFORGE_BASELINES", SHARED / "baselines.py")
-    spec = importlib.util.spec_from_file_location("baselines", path)
-    sys.modules["baselines"] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def best_times(*contenders: Callable[[], object], rounds: int = 5) -> list[float]:

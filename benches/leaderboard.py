@@ -9,7 +9,8 @@ import time
 import evalica
 import numpy as np
 import pandas as pd
-from harness import DATA, duration, race, random_pairs
+from harness import duration, race, random_pairs
+from histories import DATA, found
 
 import eloforge as ef
 
@@ -42,8 +43,16 @@ def one_fit(rows: int) -> None:
         )
 
 
+def crowd_votes() -> pd.DataFrame:
+    if found("llm_votes"):
+        return pd.read_csv(DATA / "llm_votes" / "crowd-comparisons.csv")
+    a, b, won = random_pairs(9_000, 60)
+    sides = {"left": a.astype(str), "right": b.astype(str)}
+    return pd.DataFrame(sides | {"winner": np.where(won, "left", "right")})
+
+
 def bootstrap(resamples: int) -> None:
-    votes = pd.read_csv(DATA / "llm_votes" / "crowd-comparisons.csv")
+    votes = crowd_votes()
     score = votes["winner"].map({"left": 1, "right": 0, "tie": 0.5}).to_numpy()
     given = votes["left"].tolist(), votes["right"].tolist(), [WINNERS[each] for each in score]
     options = {"n_resamples": resamples, "bootstrap_method": "percentile", "random_state": 0}
@@ -83,5 +92,5 @@ if __name__ == "__main__":
     parser.add_argument("--shrink", type=int, default=1, help="divides every size")
     shrink = parser.parse_args().shrink
     one_fit(1_000_000 // shrink)
-    bootstrap(200 // shrink)
+    bootstrap(max(200 // shrink, 40))
     large_field(10_000_000 // shrink, 100_000 // shrink)

@@ -7,12 +7,12 @@ import sys
 from functools import partial
 
 import numpy as np
-from harness import baselines, best_times, duration, race, random_pairs
+from harness import best_times, duration, race, random_pairs
+from rivals.plain import update
 
 import eloforge as ef
 
 CALLS = int(float(sys.argv[1])) if len(sys.argv) > 1 else 200_000
-python_update = baselines().python_update
 
 
 def one_at_a_time(entities: int) -> None:
@@ -26,9 +26,9 @@ def one_at_a_time(entities: int) -> None:
 
     def theirs() -> list[float]:
         ratings: dict[str, float] = {}
-        return [python_update(ratings, a, b, y) for a, b, y in rows]
+        return [update(ratings, a, b, y) for a, b, y in rows]
 
-    race(f"update_one, {entities:,} entities", ours, {"python_update": theirs}, goal=1.5, per=CALLS)
+    race(f"update_one, {entities:,} entities", ours, {"Python": theirs}, goal=1.5, per=CALLS)
 
 
 def small_batches(sizes: tuple[int, ...], rows: int = 100) -> None:

@@ -2,7 +2,7 @@
 
     python benches/sweeps.py [--rows 200000] [--sets 1024]
 
-The rivals are in the style of `numba_sweep` in the baselines: blocks of sets side by side, a thread
+The rivals are in the style of `sweep` in rivals/plain.py: blocks of sets side by side, a thread
 for each block, and fastmath. They get dense codes and idle times ready made. All is on the natural
 scale, and every row is scored.
 """

@@ -20,7 +20,8 @@ import math
 import numba
 import numpy as np
 import pyarrow as pa
-from harness import DATA, race
+from harness import race
+from histories import tennis_files
 from scipy.optimize import minimize
 
 import eloforge as ef
@@ -113,8 +114,7 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=1980, help="the first season of history")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    paths = [DATA / "atp" / f"atp_matches_{year}.csv" for year in range(args.first, 2014)]
-    table = in_playing_order(ef.datasets.tennis(paths))
+    table = in_playing_order(ef.datasets.tennis(tennis_files(range(args.first, 2014))))
     matches = ef.Matches(
         table, winner="winner_id", loser="loser_id", weight="weight", order=np.arange(len(table))
     )
