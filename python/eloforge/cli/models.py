@@ -122,6 +122,8 @@ def _column_or_pair(text: str) -> str | tuple[str, ...]:
 
 def _from_parts(args: Namespace) -> ef.Elo:
     parts = given(args, "k_factor", *_UNITS)
+    # The model is built on its scale, however that is given, so that its defaults follow.
+    parts |= {name: value for name, value in args.set or () if name == "scale"}
     if args.decay or args.kalman:
         parts["k_factor"] = ef.Decay(*args.decay) if args.decay else ef.Kalman()
     if args.outcome:

@@ -13,7 +13,7 @@ from eloforge.model.forecaster import Forecaster
 from eloforge.parts.k_factor import CONSTANT_K, Kalman, KRule, check_k_factor
 from eloforge.parts.margin import Margin, SoftScore
 from eloforge.parts.outcome import Goals, Logistic, Outcome
-from eloforge.parts.part import Number, Part, Unit, parameter
+from eloforge.parts.part import USUAL_SCALE, Number, Part, ScaledDefault, Unit, parameter
 from eloforge.parts.skills import HALF_LIFE, Newcomers, Season, Skill
 from eloforge.parts.terms import Regressor, Slope, Term
 
@@ -29,6 +29,7 @@ class Elo(Part, Forecaster):
         k_factor: A constant K in points, or a K rule: `Decay`, `Steps` or `Kalman`.
         initial: A newcomer's rating.
         scale: The points in one power of ten of the odds. `math.log(10)` is the natural scale.
+            Defaults in points, here and in the parts, are for 400 and are converted to it.
         initial_ratings: Ratings for particular entities to start from.
         outcome: `Logistic`, `Probit`, `Poisson`, `Draws` or `Goals`.
         regressors: Columns whose weights are learnt.
@@ -51,7 +52,7 @@ class Elo(Part, Forecaster):
 
     k_factor: float | KRule = parameter(CONSTANT_K, 20)  # noqa: RUF009
     initial: float = parameter(Number(), 1500)
-    scale: float = parameter(Number(least=1e-100, most=1e100), 400)
+    scale: float = parameter(Number(least=1e-100, most=1e100), USUAL_SCALE)
     initial_ratings: Mapping[Any, float] | None = None
     outcome: Outcome = Logistic()  # noqa: RUF009
     regressors: Sequence[Regressor] = ()
@@ -61,8 +62,10 @@ class Elo(Part, Forecaster):
     half_life: float | None = parameter(HALF_LIFE, None)
     season: Season | None = None
     newcomers: Newcomers | None = None
-    temperature: float | None = parameter(Number(Unit.DIVISOR, (0.3, 4), above=0), None)
-    shrinkage: float | None = parameter(Number(search=(0, 5), least=0), None)
+    temperature: float | None = parameter(Number(Unit.DIVISOR, (0.3, 4), usual=1, above=0), None)
+    shrinkage: float | None = parameter(
+        Number(search=(0, 5), usual=DEFAULT_SHRINKAGE, least=0), None
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -79,16 +82,21 @@ class Elo(Part, Forecaster):
         if self.initial_ratings is not None:
             self._set("initial_ratings", _checked_ratings(self.initial_ratings))
         self._check_combination()
+        self._scale_defaults(self.scale)
 
     @property
     def params(self) -> dict[str, float]:
         """Every number that is set in the model, by its dotted name."""
-        return {name: value for name, (value, _) in self.numbers().items() if value is not None}
+        return {name: _plain(x) for name, (x, _) in self.numbers().items() if x is not None}
 
     def with_params(self, params: Mapping[str, float]) -> Self:
-        """A copy with these numbers changed."""
+        """A copy with these numbers changed, and no others: not even by a new `scale`."""
         self.check_names(params)
-        return self._visit(lambda name, value, _: params.get(name, value))
+
+        def changed(name: str, value: Any, _: Number) -> Any:
+            return _plain(params.get(name, value)) if name in params or "scale" in params else value
+
+        return self._visit(changed)
 
     @property
     def bounds(self) -> dict[str, tuple[float, float]]:
@@ -96,9 +104,7 @@ class Elo(Part, Forecaster):
         bounds = {}
         for name, (value, number) in self.numbers().items():
             if value is not None and number.search is not None:
-                power = {Unit.POINTS: 1, Unit.RATING: 1, Unit.PER_POINT: -1}.get(number.unit, 0)
-                origin = self.initial if number.unit is Unit.RATING else 0
-                low, high = (origin + end * (self.scale / 400) ** power for end in number.search)
+                low, high = (number.on_scale(x, self.scale, self.initial) for x in number.search)
                 bounds[name] = min(low, value), max(high, value)
         return bounds
 
@@ -167,6 +173,10 @@ class Elo(Part, Forecaster):
                 )
         elif follower := next((each for each in self.regressors if each.k_factor is None), None):
             raise ValueError(f"Regressor {follower.name!r} needs its own k_factor beside Kalman")
+
+
+def _plain(value: float) -> float:
+    return float(value) if isinstance(value, ScaledDefault) else value
 
 
 def _checked_ratings(given: Mapping[Any, float]) -> dict[Any, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from eloforge.parts.part import Number, Part, Unit, parameter
 
-CONSTANT_K = Number(Unit.POINTS, search=(0, 200), least=0)
+CONSTANT_K = Number(Unit.POINTS, search=(0, 200), usual=20, least=0)
 
 
 class KRule(Part):
@@ -23,9 +23,9 @@ class Decay(KRule):
         Decay(a=250, b=5, c=0.4)
     """
 
-    a: float = parameter(Number(Unit.POINTS, search=(0, 1000), least=0))
-    b: float = parameter(Number(search=(0.5, 100), above=0))
-    c: float = parameter(Number(search=(0, 1.5), least=0))
+    a: float = parameter(Number(Unit.POINTS, search=(0, 1000), usual=250, least=0))
+    b: float = parameter(Number(search=(0.5, 100), usual=5, above=0))
+    c: float = parameter(Number(search=(0, 1.5), usual=0.4, least=0))
 
 
 @dataclass(frozen=True, repr=False)

@@ -57,4 +57,4 @@ class GaussianMargin(Margin):
 
     weight: float = parameter(Number(search=(0, 20), least=0))
     slope: float = parameter(Number(Unit.PER_POINT, search=(0, 0.2), least=0))
-    cap: float | None = parameter(Number(search=(0.01, 200), above=0), None)
+    cap: float | None = parameter(Number(search=(0.01, 200), usual=20, above=0), None)

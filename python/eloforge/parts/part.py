@@ -22,22 +22,39 @@ class Unit(Enum):
     DIVISOR = "divisor"
 
 
+USUAL_SCALE = 400
+_POWER_OF_SCALE = {Unit.POINTS: 1, Unit.RATING: 1, Unit.PER_POINT: -1}
+
+
+class ScaledDefault(float):
+    """A default in points, or per point. Its type tells a model to convert it to its own scale."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Number:
     """A parameter's unit, the values that make sense, and the range that `tune` searches.
 
-    `search` is for a scale of 400 and an initial rating of 0. Without one, `tune` leaves the
-    parameter alone unless it is named.
+    `search` and `usual` are for a scale of 400 and an initial rating of 0. Without a `search`,
+    `tune` leaves the parameter alone unless it is named. `usual` is where it starts when it does
+    not trust the model's own value: the field's default, if that is a number.
     """
 
     unit: Unit = Unit.NONE
     search: tuple[float, float] | None = None
+    usual: float = 0
     least: float = -math.inf
     above: float = -math.inf
     most: float = math.inf
     below: float = math.inf
     # For a field of several numbers: whether each must be at least the one before it.
     rising: bool = False
+
+    def on_scale(self, value: float, scale: float, initial: float) -> float:
+        """Converts a value from a scale of 400 and an initial rating of 0."""
+        factor = (scale / USUAL_SCALE) ** _POWER_OF_SCALE.get(self.unit, 0)
+        return value * factor + (initial if self.unit is Unit.RATING else 0)
 
     def allows(self, value: Any) -> Any:
         inside = (value >= self.least) & (value > self.above)
@@ -52,6 +69,10 @@ class Number:
 
 def parameter(number: Number, default: Any = dataclasses.MISSING) -> Any:
     """Declares a field that holds a number, several numbers, or a part in their place."""
+    if isinstance(default, int | float):
+        number = dataclasses.replace(number, usual=default)
+        if default and number.unit in _POWER_OF_SCALE:
+            default = ScaledDefault(default)
     return dataclasses.field(default=default, metadata={"number": number})
 
 
@@ -97,6 +118,8 @@ class Part(Description):
             return None
         if type(value) in (int, float) and self._number(field).allows(value):
             return value
+        if type(value) is type(field.default) is ScaledDefault and not depth:
+            return value
         if isinstance(value, Part) and "KRule" in str(field.type):
             return value
         mappings, sequences = map(str(field.type).count, ("Mapping", "Sequence"))
@@ -131,12 +154,33 @@ class Part(Description):
                 changes[field.name] = new
         return dataclasses.replace(self, **changes) if changes else self
 
+    def _scale_defaults(self, scale: float) -> None:
+        """For a model that is being built. Its parts may be shared, so they are replaced."""
+
+        def convert(_: str, value: Any, number: Number) -> Any:
+            if type(value) is not ScaledDefault:
+                return value
+            converted = number.on_scale(number.usual, scale, 0)
+            return value if converted == value else ScaledDefault(converted)
+
+        for name, field in self.__dataclass_fields__.items():
+            if (value := getattr(self, name)) and isinstance(value, (ScaledDefault, Part, tuple)):
+                self._set(name, _visit(value, name, field.metadata.get("number"), convert))
+
     def __repr__(self) -> str:
         values = ((field, getattr(self, field.name)) for field in dataclasses.fields(self))
         shown = (
-            f"{field.name}={_brief(value)}" for field, value in values if value != field.default
+            f"{field.name}={_brief(value)}"
+            for field, value in values
+            if not _goes_without_saying(value, field.default)
         )
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _goes_without_saying(value: Any, default: Any) -> bool:
+    # A given K of 20 is not the default, which is another number on another scale.
+    given = isinstance(default, ScaledDefault) and not isinstance(value, ScaledDefault)
+    return not given and bool(value == default)
 
 
 def _visit(value: Any, name: str, number: Number | None, visit: Visit) -> Any:

@@ -8,7 +8,7 @@ from eloforge.data.column import label_name
 from eloforge.parts.k_factor import CONSTANT_K, KRule, check_k_factor
 from eloforge.parts.part import Number, Part, Unit, parameter
 
-HALF_LIFE = Number(Unit.HALF_LIFE, search=(1, 50_000), above=0)
+HALF_LIFE = Number(Unit.HALF_LIFE, search=(1, 50_000), usual=1000, above=0)
 
 
 @dataclass(frozen=True, repr=False)
