@@ -45,7 +45,7 @@ plugins:
             # The second has what the packages ask of each other, which is no part of the API.
             filters:
               - "!^_"
-              - "!^(program|weighted_members|numbers|key|title_and_table|precise|warn_of_new|sources|keep_if_short)$"
+              - "!^(program|draft|weighted_members|numbers|key|title_and_table|precise|warn_of_new|sources|keep_if_short)$"
             heading_level: 3
             inherited_members: true
             members_order: source

@@ -99,7 +99,7 @@ def draw(folder, found, reference, ensemble_run, tested):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path, help="with atp_matches_1980.csv to 2019")
-    parser.add_argument("--figures", type=Path, metavar="FOLDER", help="needs eloforge[plot]")
+    parser.add_argument("--figures", type=Path, metavar="FOLDER", help="needs matplotlib")
     args = parser.parse_args()
     try:
         results = study(args.folder)

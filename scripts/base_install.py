@@ -33,6 +33,6 @@ for extra, use in (
     else:
         advice = ""
     assert "pip install" in advice, advice
-    assert f"[{extra}]" in advice, advice
+    assert f"{extra} extra" in advice, advice
 
 print(f"The base install works with numpy {np.__version__} and pyarrow {pa.__version__}.")

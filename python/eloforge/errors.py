@@ -5,6 +5,14 @@ from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
+# What each extra of pyproject.toml installs.
+_EXTRAS = {
+    "dask": '"dask[distributed]"',
+    "excel": "fastexcel",
+    "plot": "matplotlib",
+    "sklearn": "scikit-learn",
+}
+
 
 class InputError(ValueError):
     """The data cannot be rated. The message names the row, the column and the cause."""
@@ -34,5 +42,5 @@ def require(module: str, *, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        message = f"this needs {module.partition('.')[0]}: pip install 'eloforge[{extra}]'"
+        message = f"this needs the {extra} extra: pip install {_EXTRAS[extra]}"
         raise ImportError(message) from error

@@ -132,9 +132,9 @@ def test_a_dataset_is_shown_and_looked_up_by_name(eloforge, tennis_file):
     assert rows == [row, {"a": "New", "b": "Newer", "forecast": 0.5}]
 
 
-def test_a_forecast_of_the_past_is_called_hindsight(eloforge):
+def test_a_forecast_of_the_past_is_refused(eloforge):
     eloforge("rate CLUB --save club.elo")
-    assert "hindsight" in eloforge("predict club.elo Bea Cy --time 2024-01-19").err
+    assert "rate --as-of" in eloforge.refusal("predict club.elo Bea Cy --time 2024-01-19")
     assert eloforge("predict club.elo Bea Cy --time 2024-01-21").err == ""
     Path("next.csv").write_text("x,y,day\nBea,Cy,45400\n")
     line = "predict club.elo --fixtures next.csv --a x --b y --time day"

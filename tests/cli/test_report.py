@@ -34,7 +34,7 @@ def texts_in_pictures(text):
 
 @pytest.fixture
 def odd_run():
-    return ef.Elo().replay(ef.Matches(winner=NAMES[:3], loser=NAMES[1:]))
+    return ef.Elo().replay(ef.Matches(winner=NAMES[:3] * 20, loser=NAMES[1:] * 20))
 
 
 def test_the_report_has_every_section(eloforge, league):
@@ -96,3 +96,11 @@ def test_the_page_in_chromium(odd_run, tmp_path):
 
 def test_a_default_model_shows_its_numbers(odd_run):
     assert "initial = 1500, scale = 400, k_factor = 20" in page(odd_run)
+
+
+def test_a_few_games_get_no_calibration_and_one_count_of_entrants():
+    sides = {"a": ["A", "B", "Yet"], "b": ["B", "C", "To come"]}
+    text = page(ef.Elo().replay(ef.Matches(**sides, score=[1, 1, None])), top=2)
+    assert "Calibration" not in text
+    assert "3 rated entrants" in text
+    assert "The first 2 of 3." in text

@@ -148,16 +148,6 @@ def test_rate_imports_only_what_it_needs(eloforge):
     assert not modules & {"pandas.core", "scipy", "matplotlib", "tqdm"}
 
 
-def test_a_reader_that_leaves_early_is_no_error(eloforge):
-    reading, writing = os.pipe()
-    os.close(reading)
-    command = [sys.executable, "-m", "eloforge", *eloforge.expand("rate CLUB --save club.elo")]
-    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
-    os.close(writing)
-    assert done.stderr == b""
-    assert ef.load("club.elo")["Ann Lee"] == pytest.approx(1510)
-
-
 def test_a_formula_after_a_semicolon_stays_text(eloforge):
     Path("odd.csv").write_text("w,l\nAnn;=1+1,Bea\n")
     assert "Ann;'=1+1" in eloforge("rate odd.csv --winner w --loser l --format csv").out

@@ -103,12 +103,12 @@ def test_a_stream_resumes_from_ratings(model):
 
 @pytest.mark.parametrize("row", [50, 60])
 def test_going_back_in_time_names_the_row_and_leaves_the_old_forecasts(tmp_path, row):
-    (out := tmp_path / "out.parquet").write_bytes(b"old")
-    data = TABLE.to_pydict()
+    PLAIN.replay(matches(0, 5), forecasts_to=(out := tmp_path / "out.parquet"))
+    old, data = out.read_bytes(), TABLE.to_pydict()
     data["date"][row] = dt.date(2001, 1, 1)
     with pytest.raises(ef.InputError, match=f'row {row}, column "date".*back in time'):
         PLAIN.replay(scan(data), forecasts_to=out)
-    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [old]
 
 
 def test_errors_count_rows_from_the_start_of_the_stream(tmp_path):

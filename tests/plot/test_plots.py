@@ -147,7 +147,7 @@ def test_k_curves_follow_the_rules(ax):
 
 def test_without_matplotlib_the_error_names_the_extra(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match=r"eloforge\[plot\]"):
+    with pytest.raises(ImportError, match="plot extra: pip install matplotlib"):
         ef.plot.history(run)
 
 
@@ -155,3 +155,13 @@ def test_a_few_matches_get_whole_ticks_and_a_diagonal():
     short = ef.Elo().replay(ef.Matches(a=["A", "C"], b=["B", "D"], score=[1, 1]))
     assert not np.any(ef.plot.history(short, ax=Figure().add_subplot()).get_xticks() % 1)
     assert ef.plot.calibration(short, ax=Figure().add_subplot()).lines[0].get_slope() == 1
+
+
+def test_a_newcomers_wide_band_does_not_set_the_axis():
+    roles = {"a": "home_team", "b": "away_team", "points": ("home_score", "away_score")}
+    matches = ef.Matches(ef.datasets.league(), **roles, time="date")
+    ax = ef.plot.history(ef.Elo(k_factor=ef.Kalman()).replay(matches))
+    drawn = np.concatenate([line.get_ydata() for line in ax.lines])
+    low, high = ax.get_ylim()
+    assert drawn.min() - 200 < low < drawn.min()
+    assert drawn.max() < high < drawn.max() + 200

@@ -3,7 +3,7 @@
 parser, options, arguments    what can be typed. They import nothing heavy, so --help is quick.
 inputs, models, names         options -> matches, a model and display names
 commands/                     one module for each command, loaded when it is run
-output, messages              tables to stdout or a file; everything else to stderr
+output, messages              tables as text; everything else, to stderr
 """
 
 import atexit
@@ -53,17 +53,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = parse(argv)
         sides = getattr(args, "a", None) or []
-        if argv is None:
+        args.owns_process = argv is None
+        if args.owns_process:
             _start_quickly(args.command)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: messages.warn(message)
-            getattr(commands, args.command).run(args)
-        sys.stdout.flush()
+            with commands.destinations.Destinations(args) as out:
+                getattr(commands, args.command).run(args, out)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # As after `| head`. Python flushes stdout once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except REFUSALS as error:
         messages.fail(error, sides)

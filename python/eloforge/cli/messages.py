@@ -11,7 +11,7 @@ _KEYWORD = re.compile(
     r"""(?<!\w)(?:"(?:[^"\\]|\\.)*"|'[^']*')"""
     r"|\b(?P<name>a|b|winner|loser|score|points|labels|weight|time|order|period|newest_first"
     r"|day_first|date_format|decimal|separator|encoding|sheet|start|values|params|since|until"
-    r"|where|intervals|cluster|anchor|resamples|position_bias)"
+    r"|where|intervals|cluster|anchor|resamples|position_bias|force|new_only|all_new)"
     r'=(?:(?P<word>True|False|None)|(?P<quoted>(?="))|(?=[\s,.:;)]|$))'
 )
 

@@ -17,7 +17,6 @@ from eloforge.cli.messages import flag
 from eloforge.cli.parser import UsageError
 from eloforge.engine import driver
 from eloforge.errors import suggest
-from eloforge.replacing import replacing
 
 _PARTS = "k_factor", "decay", "kalman", "outcome", "regressors"
 _UNITS = "scale", "initial"
@@ -88,11 +87,6 @@ def load(path: str) -> Forecaster:
         return Forecaster.from_json(content)
     except ef.InputError as error:
         raise ef.InputError(f"{path}: {error}") from None
-
-
-def save(model: Forecaster, path: str) -> None:
-    with replacing(path) as file:
-        file.write(f"{model.to_json(indent=2)}\n".encode())
 
 
 def regressors(words: Sequence[str] | None) -> list[ef.Regressor]:

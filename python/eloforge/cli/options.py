@@ -119,7 +119,12 @@ def output(parser: ArgumentParser) -> Any:
     add("--format", choices=["table", "csv", "json"], help="by default, as --output is named")
     add("--output", "-o", metavar="FILE", help="writes the table here, and not to stdout")
     add("--top", **COUNT, help="only the first N rows")
+    force(add)
     return add
+
+
+def force(add: Any) -> None:
+    add("--force", **SWITCH, help="replaces a file even if its contents would be lost")
 
 
 def search(parser: ArgumentParser) -> Any:

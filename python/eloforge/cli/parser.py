@@ -211,6 +211,7 @@ def report(parser: Parser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--title", metavar="TEXT")
     add("--output", "-o", metavar="FILE", default="report.html", help="by default %(default)s")
+    options.force(add)
 
 
 def demo(parser: Parser) -> None:
@@ -223,3 +224,4 @@ def demo(parser: Parser) -> None:
     parser.usage = "%(prog)s [options]"
     parser.add_argument("--seed", **WHOLE, help="of the league; by default 0")
     parser.add_argument("--output", "-o", metavar="FILE", help="writes the league's matches as CSV")
+    options.force(parser.add_argument)

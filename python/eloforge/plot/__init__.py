@@ -1,4 +1,4 @@
-"""Plots, with matplotlib: `pip install 'eloforge[plot]'`.
+"""Plots. They need matplotlib.
 
 Each draws on `ax`, or on a new figure, and returns the axes.
 """

@@ -134,20 +134,27 @@ def _over_time(
     names: Mapping[Any, str],
     ax: "Axes | None",
 ) -> "Axes":
-    ax, lines = axes(ax), []
+    ax, lines, bands = axes(ax), [], []
     for (key, whole), style in zip(histories.items(), styles(), strict=False):
         kept = _outline(np.asarray(whole[column]))
         table, moments = whole.take(kept), _moments(source, whole)[kept]
         name, values = label(names.get(key, key)), np.asarray(table[column])
         marker = "o" if len(table) == 1 else None
         lines += ax.plot(moments, values, label=name, marker=marker, linewidth=1.3, **style)
-        if (band := _interval(table)) is not None:
-            ax.fill_between(moments, *band, color=style["color"], alpha=0.13, linewidth=0)
+        if len(table) and (band := _interval(table)) is not None:
+            bands.append((moments, band, style["color"]))
         if moments.dtype.kind == "M":
             _concise_dates(ax)
         else:
             ax.set_xlabel("Time" if "time" in table.column_names else "Match")
             ax.locator_params("x", integer=True)
+    if bands:
+        # A newcomer's band is wide enough to flatten every line, so only the usual widths count.
+        low, high = ax.get_ylim()
+        reach = max(np.median(upper - lower) / 2 for _, (lower, upper), _ in bands)
+        ax.set_ylim(low - reach, high + reach)
+    for moments, band, colour in bands:
+        ax.fill_between(moments, *band, color=colour, alpha=0.13, linewidth=0)
     legend(ax, lines, "beside")
     ax.margins(x=0.01)
     return ax

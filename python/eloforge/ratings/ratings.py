@@ -1,7 +1,8 @@
 """Ratings that can be updated and saved, and the run that an update or a replay gives."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from eloforge.data.matches import Matches
@@ -11,7 +12,7 @@ from eloforge.ratings.forecast_file import forecast_file
 from eloforge.ratings.forecasts import Forecasts
 from eloforge.ratings.replayed import Replayed, replay_from
 from eloforge.ratings.state import RatingState
-from eloforge.replacing import FilePath
+from eloforge.replacing import Draft, FilePath, commit
 
 
 class Ratings(RatingState):
@@ -46,7 +47,18 @@ class Ratings(RatingState):
             names: A display name for each id, which comes back as `names`. By default, the names
                 that these ratings were loaded with.
         """
-        saving.save(self, path, self.names if names is None else names)
+        with self.draft(path, names=names) as draft:
+            commit(draft)
+
+    @contextmanager
+    def draft(
+        self, path: FilePath, *, names: Mapping[Any, str] | None = None, force: bool = False
+    ) -> Iterator[Draft]:
+        """The file of `save`, yet to be committed."""
+        content = saving.content_of(self, self.names if names is None else names)
+        with Draft(path, None) as draft:
+            draft.file.write(content)
+            yield draft
 
 
 class Run(Replayed[Ratings]):

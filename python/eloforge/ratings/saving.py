@@ -29,7 +29,7 @@ from eloforge.errors import DivergedError, InputError
 from eloforge.ratings.metadata import Metadata
 from eloforge.ratings.one_match import plain_id
 from eloforge.ratings.state import RatingState
-from eloforge.replacing import FilePath, replacing
+from eloforge.replacing import FilePath
 
 State = TypeVar("State", bound=RatingState)
 
@@ -38,7 +38,7 @@ _MAGIC = b"ARROW1"
 _SEAL = re.compile(rb"ratings format (\d{1,9}), sha256 ([0-9a-f]{64})")
 
 
-def save(ratings: RatingState, path: FilePath, names: Mapping[Any, str]) -> None:
+def content_of(ratings: RatingState, names: Mapping[Any, str]) -> memoryview:
     columns = {f"state.{name}": values for name, values in driver.state_of(ratings).items()}
     columns["model"] = [ratings.model.to_json()]
     metadata = ratings._metadata
@@ -50,9 +50,7 @@ def save(ratings: RatingState, path: FilePath, names: Mapping[Any, str]) -> None
         columns["turn"] = [metadata.tie_group]
     if names:
         columns["names.ids"], columns["names.names"] = _name_columns(names)
-    content = file_of(columns)
-    with replacing(path) as file:
-        file.write(content)
+    return file_of(columns)
 
 
 def load(path: FilePath, kind: type[State], model_of: Callable[[str], Compiled]) -> State:
@@ -64,8 +62,8 @@ def load(path: FilePath, kind: type[State], model_of: Callable[[str], Compiled])
         raise InputError(f"{path} is not a file of saved ratings, or is cut short or altered")
     if (version := int(seal[1])) > FORMAT:
         raise InputError(
-            f"{path} is in format {version}, which is newer than this eloforge's {FORMAT}: "
-            "pip install --upgrade eloforge"
+            f"{path} is in format {version}, which is newer than this eloforge's {FORMAT}. "
+            "Open it with the version that wrote it, or a later one."
         )
     if _digest(content, seal)[0] != seal[2]:
         raise InputError(f"{path} is damaged: it was cut short or altered after it was saved")
@@ -87,11 +85,19 @@ def file_of(columns: Mapping[str, Any]) -> memoryview:
 
 
 def saved_columns(content: bytes) -> dict[str, pa.Array]:
-    table = pa.ipc.open_file(content).read_all()
+    messages = pa.ipc.MessageReader.open_stream(pa.py_buffer(content)[8:])
+    first, second = next(messages, None), next(messages, None)
+    if first is None or second is None or second.type != "record batch":
+        raise ValueError("expected one record batch")
+    if _is_compressed(second.metadata.to_pybytes()):
+        raise ValueError("it is compressed, and could unpack to any size")
+    table = pa.ipc.read_record_batch(second, pa.ipc.read_schema(first))
+    if sum(part.size for each in table.columns for part in each.buffers() if part) > len(content):
+        raise ValueError("its columns overlap")
     if len(table) != 1 or not all(map(_is_plain_list, table.schema.types)):
         raise ValueError("expected one row of lists of numbers or of text")
     table.validate(full=True)
-    columns = {name: table[name][0].values for name in table.column_names}
+    columns = {name: table.column(name)[0].values for name in table.column_names}
     if any(values is None or values.null_count for values in columns.values()):
         raise ValueError("it holds a null")
     return columns
@@ -114,6 +120,23 @@ def _digest(content: bytes | bytearray, seal: re.Match[bytes]) -> tuple[bytes, t
     for part in view[:first], view[first + size : last], view[last + size :]:
         digest.update(part)
     return digest.hexdigest().encode(), (first, last)
+
+
+def _is_compressed(message: bytes) -> bool:
+    """pyarrow tells only by unpacking, so this reads the flatbuffer of Arrow's Message.fbs."""
+
+    def number(at: int, size: int = 4) -> int:
+        return int.from_bytes(message[at : at + size], "little", signed=size == 4)
+
+    def field(table: int, index: int) -> int:
+        """Where it stands in its table, or 0 if it is absent."""
+        slots, slot = table - number(table), 4 + 2 * index
+        return number(slots + slot, 2) if slot < number(slots, 2) else 0
+
+    root = number(0)
+    header = root + field(root, 2)
+    # RecordBatch.compression, or Message.custom_metadata, where early versions named the codec.
+    return bool(field(header + number(header), 3) or field(root, 4))
 
 
 def _is_plain_list(kind: pa.DataType) -> bool:

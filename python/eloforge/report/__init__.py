@@ -1,4 +1,4 @@
-"""A run as one web page, which loads nothing and runs no script. It needs `eloforge[plot]`."""
+"""A run as one web page, which loads nothing and runs no script. It needs matplotlib."""
 
 from eloforge.report.sections import page
 

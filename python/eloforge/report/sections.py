@@ -11,6 +11,8 @@ from eloforge.display import html_table
 from eloforge.report.markup import document, element, folded, picture, section
 
 LEADERS_DRAWN = 6
+# With fewer matches, a bin's interval spans most of the axis.
+FEWEST_TO_CALIBRATE = 50
 
 _METRICS = {
     "binary": "Even odds in every match would have a log-loss of 0.693. Accuracy is the share of "
@@ -54,10 +56,10 @@ def page(
     standings = run.ratings.table(min_matches=min_matches, active_since=active_since)
     body = [
         element("p", _summary(run)),
-        _leaderboard(standings, top, names),
+        _leaderboard(standings, top, names, filtered=(min_matches, active_since) != (None, None)),
         *_histories(run, standings["entity"][: min(top, LEADERS_DRAWN)].to_pylist(), names),
         _quality(run, window),
-        _calibration(run, window),
+        *_calibration(run, window),
         _model(run),
     ]
     return document(title, body)
@@ -66,20 +68,21 @@ def page(
 def _summary(run: Run) -> str:
     matches = run.matches
     played = ~np.isnan(matches.ordered.score)
-    text = f"{played.sum():,} matches among {len(matches.entities):,} entrants"
+    text = f"{played.sum():,} matches, and {len(run.ratings):,} rated entrants"
     if matches.ordered.time is None or matches.ordered.calendar is None or not played.any():
         return f"{text}."
     first, last = map(matches.ordered.calendar.show, matches.ordered.time[played][[0, -1]])
     return f"{text}, from {first} to {last}."
 
 
-def _leaderboard(standings: pa.Table, top: int, names: Mapping[Any, str]) -> str:
+def _leaderboard(standings: pa.Table, top: int, names: Mapping[Any, str], *, filtered: bool) -> str:
     table = standings.slice(0, top)
+    among = f"the {len(standings):,} who qualify" if filtered else f"{len(standings):,}"
     shown = [names.get(entity, str(entity)) for entity in table["entity"].to_pylist()]
     table = table.drop_columns("entity").add_column(1, "name", pa.array(shown, pa.string()))
     if table["last_played"].null_count == len(table):
         table = table.drop_columns("last_played")
-    notes = [f"The first {top:,} of {len(standings):,}."] * (len(standings) > top)
+    notes = [f"The first {top:,} of {among}."] * (len(standings) > top)
     notes += ["sd is the uncertainty of a rating."] * ("sd" in table.column_names)
     table = table.rename_columns([name.replace("_", " ") for name in table.column_names])
     return section("Leaderboard", html_table(table), *(element("p", note) for note in notes))
@@ -108,14 +111,16 @@ def _quality(run: Run, window: dict[str, Any]) -> str:
     return section("Forecast quality", html_table(table), element("p", text))
 
 
-def _calibration(run: Run, window: dict[str, Any]) -> str:
+def _calibration(run: Run, window: dict[str, Any]) -> list[str]:
+    if run.metrics(**window).n < FEWEST_TO_CALIBRATE:
+        return []
     description = "Mean results against mean forecasts"
     drawn = picture(lambda ax: plot.calibration(run, ax=ax, **window), (5.5, 4.4), description)
     text = (
         "Matches are grouped by their forecast. Where the forecasts are right on average, a group "
         "lies on the diagonal. Bars are 95% intervals, and a larger dot has more matches."
     )
-    return section("Calibration", drawn, element("p", text))
+    return [section("Calibration", drawn, element("p", text))]
 
 
 def _model(run: Run) -> str:

@@ -1,4 +1,4 @@
-"""A module for each command, whose `run` takes the parsed options."""
+"""A module for each command, whose `run` takes the parsed options and their `Destinations`."""
 
 import lazy_loader
 

@@ -1,4 +1,5 @@
 from . import demo as demo
+from . import destinations as destinations
 from . import evaluate as evaluate
 from . import leaderboard as leaderboard
 from . import predict as predict

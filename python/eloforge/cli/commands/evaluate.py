@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 import eloforge as ef
-from eloforge.cli import inputs, models, output
+from eloforge.cli import inputs, models
+from eloforge.cli.commands.destinations import Destinations
 from eloforge.cli.names import by_name, display_names
 from eloforge.cli.parser import UsageError
 from eloforge.data.selection import window_of
 from eloforge.errors import suggest
 
 
-def run(args: Namespace) -> None:
-    output.check_destinations(args)
+def run(args: Namespace, out: Destinations) -> None:
     if args.by and (args.calibration or args.forecasts):
         raise UsageError("--by splits the metrics: leave out --calibration and --forecasts")
     replay = models.replay(args)
@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
         table = by_name(table, display_names(args, replay.matches, replay.ratings))
     else:
         table = pa.Table.from_pylist([replay.metrics(**window).to_dict()])
-    output.show(table, args, notes)
+    out.show(table, notes)
 
 
 def _rival(name: str, args: Namespace, matches: ef.Matches) -> Any:

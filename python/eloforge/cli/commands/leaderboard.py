@@ -3,16 +3,16 @@
 from argparse import Namespace
 
 import eloforge as ef
-from eloforge.cli import inputs, models, output
+from eloforge.cli import inputs, models
 from eloforge.cli.arguments import given
+from eloforge.cli.commands.destinations import Destinations
 from eloforge.cli.names import Directory, by_name, display_names
 from eloforge.cli.parser import UsageError
 
 _OPTIONS = "resamples", "level", "cluster", "position_bias", "initial", "scale", "seed", "threads"
 
 
-def run(args: Namespace) -> None:
-    output.check_destinations(args)
+def run(args: Namespace, out: Destinations) -> None:
     if args.weights and not (args.regressors or args.position_bias):
         raise UsageError("there are no --weights without --regressor or --position-bias")
     options = given(args, *_OPTIONS)
@@ -25,11 +25,11 @@ def run(args: Namespace) -> None:
         options["anchor"] = Directory(matches.entities.to_pylist(), names).require(args.anchor)
     board = ef.leaderboard(matches, **options)
     if args.weights:
-        return output.show(board.weights_table(), args)
+        return out.show(board.weights_table())
     table, note = board.table(), "{regressor}: {weight:+.4g} points"
     if board.intervals is None:
         table = table.drop_columns(["lower", "upper", "best_rank", "worst_rank"])
     else:
         note += ", from {lower:+.4g} to {upper:+.4g}"
     notes = [note.format_map(row) for row in board.weights_table().to_pylist()]
-    return output.show(by_name(table, names), args, notes)
+    return out.show(by_name(table, names), notes)

@@ -10,8 +10,9 @@ import polars as pl
 import pyarrow as pa
 
 import eloforge as ef
-from eloforge.cli import inputs, output
+from eloforge.cli import inputs
 from eloforge.cli.arguments import given
+from eloforge.cli.commands.destinations import Destinations
 from eloforge.cli.messages import flag
 from eloforge.cli.names import STRANGERS_NAMED, Directory, by_name, renamed
 from eloforge.cli.parser import UsageError
@@ -23,8 +24,7 @@ from eloforge.errors import suggest
 _FOR_FILES = "a", "b", "score", "points", "labels", "neutral"
 
 
-def run(args: Namespace) -> None:
-    output.check_destinations(args)
+def run(args: Namespace, out: Destinations) -> None:
     if args.files and args.sides:
         raise UsageError("give two names or --fixtures, not both")
     if not args.files and len(args.sides) != 2:
@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
     ratings = ef.load(args.ratings)
     directory = Directory(ratings.table(min_matches=0)["entity"].to_pylist(), ratings.names)
     table, notes = (_fixtures if args.files else _one_match)(args, ratings, directory)
-    output.show(table, args, notes)
+    out.show(table, notes)
 
 
 def _one_match(
@@ -118,10 +118,10 @@ def _forecasts(
             kind = "numbers" if ticks_per_day == 1 else "dates"
             raise ef.InputError(f"--time: expected {kind}, like the last rated: {ratings.time}")
         if np.any(fixtures.ordered.in_input_order(fixtures.ordered.time < now) & kept):
-            message = (
-                f"the ratings run to {ratings.time}: forecasts of earlier matches have hindsight"
+            raise ef.InputError(
+                f"the ratings run to {ratings.time}, so they have seen past the time of the match. "
+                "For the forecasts of the day, use evaluate --forecasts, or rate --as-of."
             )
-            warnings.warn(message, stacklevel=1)
     shown = {entity: names[entity] for entity in fixtures.entities.to_pylist()}
     table = ratings.forecasts(fixtures).table().filter(np.asarray(kept))
     needs = ratings.model.program.needs

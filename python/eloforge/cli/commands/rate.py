@@ -2,13 +2,13 @@
 
 from argparse import Namespace
 
-from eloforge.cli import inputs, models, output
+from eloforge.cli import inputs, models
 from eloforge.cli.arguments import given
+from eloforge.cli.commands.destinations import Destinations
 from eloforge.cli.names import by_name, display_names
 
 
-def run(args: Namespace) -> None:
-    output.check_destinations(args)
+def run(args: Namespace, out: Destinations) -> None:
     replay = models.replay(args, converts=True)
     times = inputs.times(args, replay.matches.ordered.calendar, "as_of", "active_since")
     ratings = replay.as_of(times.pop("as_of")) if "as_of" in times else replay.ratings
@@ -20,11 +20,6 @@ def run(args: Namespace) -> None:
     per_point = (args.scale or ratings.model.program.scale) / ratings.model.program.scale
     notes = [f"{name}: {each * per_point:+.4g} points" for name, each in ratings.weights.items()]
     table = by_name(table.slice(0, args.top), names)
-    # Files come first, as a reader may close stdout. Of those the ratings come last, so that a
-    # command which failed can be run again from the same --start.
-    if args.output:
-        output.show(table, args, notes)
     if args.save:
-        ratings.save(args.save, names=names)
-    if not args.output:
-        output.show(table, args, notes)
+        out.save_ratings(ratings, names)
+    out.show(table, notes)

@@ -3,15 +3,15 @@
 from argparse import Namespace
 
 import eloforge as ef
-from eloforge.cli import inputs, models, output
+from eloforge.cli import inputs, models
 from eloforge.cli.arguments import given
+from eloforge.cli.commands.destinations import Destinations
 from eloforge.cli.parser import UsageError
 
 SETS = 1_000
 
 
-def run(args: Namespace) -> None:
-    output.check_destinations(args)
+def run(args: Namespace, out: Destinations) -> None:
     sampling = given(args, "n", "seed", "method")
     if args.grid and sampling:
         raise UsageError("--grid lists its own sets: leave out --n, --seed and --method")
@@ -27,7 +27,5 @@ def run(args: Namespace) -> None:
     swept, by = ef.sweep(model, matches, sets, **options), given(args, "by")
     table = swept.ranked(**by)
     if args.save:
-        models.save(
-            swept.top(args.ensemble, **by) if args.ensemble else swept.best(**by), args.save
-        )
-    output.show(table, args, [f"{len(table):,} sets, each scored on {swept.n:,} matches"])
+        out.save_model(swept.top(args.ensemble, **by) if args.ensemble else swept.best(**by))
+    out.show(table, [f"{len(table):,} sets, each scored on {swept.n:,} matches"])
