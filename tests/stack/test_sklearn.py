@@ -29,10 +29,11 @@ each_estimator = pytest.mark.parametrize(
         (EloClassifier(HOME, **SIDES), SCORE, "predict_proba"),
         (EloClassifier(ef.Ensemble([ef.Elo(), ef.Elo(k_factor=5)]), **SIDES), WON, "predict_proba"),
         (EloRegressor(POISSON, **SIDES), GOALS[:, 0], "predict"),
+        (EloRegressor(**SIDES), GOALS[:, 0], "predict"),
         (EloRegressor(ef.Elo(outcome=ef.Goals()), **SIDES), GOALS, "predict"),
         (EloTransformer(HOME, **SIDES), SCORE, "transform"),
     ],
-    ids=["classifier", "ensemble", "poisson", "goals", "transformer"],
+    ids=["classifier", "ensemble", "poisson", "default", "goals", "transformer"],
 )
 
 
@@ -152,6 +153,18 @@ def test_a_grid_search_picks_a_good_k_by_default(estimator, y, good):
     search = GridSearchCV(estimator, grid, cv=TimeSeriesSplit(20), error_score="raise").fit(X, y)
     assert search.best_params_ == {"model__k_factor": good}
     assert search.best_estimator_.ratings_.model.k_factor == good
+
+
+@pytest.mark.parametrize("mean", [0.2, 1.5, 100, 5000])
+def test_the_default_regressor_beats_a_constant_at_any_size_of_count(mean):
+    random = np.random.default_rng(1)
+    a = random.integers(20, size=6000)
+    sides = np.column_stack([a, (a + random.integers(1, 20, size=6000)) % 20])
+    skills = random.normal(0, 0.25, 20)
+    counts = random.poisson(mean * np.exp(skills[sides] @ [1, -1]))
+    regressor = EloRegressor().fit(sides[:5000], counts[:5000])
+    assert regressor.score(sides[5000:], counts[5000:]) > 0
+    assert regressor.predict(sides).mean() == pytest.approx(counts.mean(), rel=0.15)
 
 
 def test_nested_parameters():

@@ -68,6 +68,9 @@ class RatingEstimator(BaseEstimator):
     def _model(self) -> Forecaster:
         return Elo() if self.model is None else self.model
 
+    def _start(self, matches: Matches) -> Ratings:
+        return self._model().start()
+
     def _results(self, y: Any) -> dict[str, Any]:
         """The arguments that give `Matches` its results."""
         raise NotImplementedError
@@ -80,11 +83,13 @@ class RatingEstimator(BaseEstimator):
             # If this fit fails, the estimator must not pass for fitted.
             for name in "ratings_", "feature_names_in_":
                 self.__dict__.pop(name, None)
-        elif model != self.ratings_.model:
+        elif model != self._fitted_model:
             raise ValueError("the model has changed since it was fitted: call fit to start again")
         source = self._source(X, afresh=afresh)
-        ratings = model.start() if afresh else self.ratings_
-        run = ratings.update(Matches(source, **self._roles | self._results(y)))
+        matches = Matches(source, **self._roles | self._results(y))
+        ratings = self._start(matches) if afresh else self.ratings_
+        run = ratings.update(matches)
+        self._fitted_model: Forecaster = model
         self.ratings_: Ratings = ratings
         return run
 

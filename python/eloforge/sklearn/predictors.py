@@ -10,10 +10,12 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import d2_tweedie_score
 from sklearn.utils import check_consistent_length
 
-from eloforge import Elo, Forecaster, Goals, Matches, Poisson
+from eloforge import Forecaster, Goals, Matches, Ratings
 from eloforge.arrays import Floats
+from eloforge.data.source import Source
 from eloforge.errors import InputError
-from eloforge.sklearn.base import RatingEstimator
+from eloforge.sklearn import base_rate
+from eloforge.sklearn.base import RatingEstimator, names_in
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -102,14 +104,15 @@ class EloClassifier(ClassifierMixin, RatingEstimator):
 
 
 class EloRegressor(RegressorMixin, RatingEstimator):
-    """Forecasts counts. With `Poisson`, the default, `y` is side a's; with `Goals`, both sides'.
+    """Forecasts counts. With `Poisson`, `y` is side a's; with `Goals`, both sides'.
 
-    It takes the arguments of `EloClassifier`, but for `labels`.
+    It takes the arguments of `EloClassifier`, but for `labels`. The default model is `Poisson` with
+    a learnt base rate, and a K that suits the size of the first counts.
 
     Examples:
         >>> games = {"attack": ["Ann", "Ann"], "defence": ["Bo", "Cy"]}
         >>> EloRegressor().fit(games, [3, 2]).predict(games).round(2)
-        array([1.73, 1.49])
+        array([2.07, 2.04])
     """
 
     def predict(self, X: Any) -> Floats:
@@ -140,7 +143,18 @@ class EloRegressor(RegressorMixin, RatingEstimator):
         return tags
 
     def _model(self) -> Forecaster:
-        return Elo(outcome=Poisson()) if self.model is None else self.model
+        return base_rate.DEFAULT if self.model is None else self.model
+
+    def _start(self, matches: Matches) -> Ratings:
+        if self.model is None:
+            return base_rate.sized_for(matches.ordered.score).start()
+        return super()._start(matches)
+
+    def _source(self, X: Any, *, afresh: bool) -> Source:
+        source = super()._source(X, afresh=afresh)
+        if base_rate.BASE_RATE not in self._model().columns or base_rate.BASE_RATE in source:
+            return source
+        return base_rate.WithOnes(source, names_in(self._roles["a"])[0])
 
     def _results(self, y: Any) -> dict[str, Any]:
         model = self._model()
