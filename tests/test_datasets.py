@@ -202,7 +202,8 @@ def test_atp_in_file_order(since_1980):
 
 def test_atp_in_playing_order(since_1980):
     # The reference figure learns from walkovers too, so the weights are left out.
-    time, *order = PLAYING_ORDER
+    time, event, *rest = PLAYING_ORDER
     data = tennis(since_1980).data
+    order = [{event: sorted(set(data[event].to_pylist()))}, *rest]
     matches = ef.Matches(data, winner="winner_id", loser="loser_id", time=time, order=order)
     assert fivethirtyeight_log_loss(matches) == pytest.approx(0.616893, abs=5e-7)

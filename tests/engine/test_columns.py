@@ -224,12 +224,13 @@ def test_a_self_match_leaves_the_users_scores_alone():
     assert_array_equal(scores, 1)
 
 
-def test_a_row_that_names_a_team_member_twice_is_a_fixture():
+def test_a_team_member_who_is_named_twice_plays_once():
     a, b = [[1, 2], [1, 9, 1], [3], [1, 2], [1]], [[3], [2], [9, 9], [2, 3], [2]]
-    with pytest.warns(UserWarning, match="twice in a team.*: row 1, row 2, row 3$"):
+    with pytest.warns(UserWarning, match="on both sides.*: row 3$"):
         run = ef.Elo().replay(ef.Matches(winner=a, loser=b))
-    assert_array_equal(run.forecast[[0, 4]], forecasts(winner=a[::4], loser=b[::4]))
-    assert run.metrics().n == 2
+    once = forecasts(winner=[[1, 2], [1, 9], [3], [1]], loser=[[3], [2], [9], [2]])
+    assert_array_equal(run.forecast[[0, 1, 2, 4]], once)
+    assert run.metrics().n == 4
 
 
 def test_masked_and_byte_swapped_arrays():

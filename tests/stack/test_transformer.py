@@ -175,17 +175,19 @@ def test_a_training_set_hides_who_won_and_keeps_each_players_features():
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_training_set_warns_where_a_final_may_be_listed_first():
-    cup = {"w": [*"AAB"], "l": [*"BCD"], "day": [1, 1, 1], "round": [2, 1, 1]}
+@pytest.mark.parametrize("order", [None, "event"])
+def test_a_final_that_is_listed_first_reaches_no_feature_of_its_semi_finals(order):
+    cup = {"w": [*"AABA"], "l": [*"BCDD"], "day": [1, 1, 1, 2], "event": [1, 1, 1, 2]}
 
     def run(**roles):
         return ef.Elo().replay(ef.Matches(cup, winner="w", loser="l", time="day", **roles))
 
-    with pytest.warns(UserWarning, match="again at the same time in 2 cases"):
-        training_set(run())
-    training_set(run(), where=[False, True, True])
-    training_set(run(order="round"))
-    training_set(run(period="day"))
+    X, _ = training_set(run(order=order))
+    assert X["rating_gap"].to_pylist()[:3] == X["matches_a"].to_pylist()[:3] == [0, 0, 0]
+    assert X == training_set(run(period="day"))[0]
+    transformer = EloTransformer(a="w", b="l", time="day", order=order)
+    fitted = transformer.fit_transform(cup, [1] * 4)
+    assert fitted[:, 2].tolist() == transformer.transform(cup)[:, 2].tolist() == [0, 0, 0, 30]
 
 
 @each_model

@@ -17,6 +17,9 @@ _NAMES = "bool", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8
 _DTYPES = {pa.from_numpy_dtype(dtype).id: dtype for dtype in map(np.dtype, _NAMES)}
 _STORED_AS = _DTYPES | {pa.date32().id: np.dtype("i4"), pa.timestamp("s").id: np.dtype("i8")}
 _TYPES = {dtype: pa.from_numpy_dtype(dtype) for dtype in _DTYPES.values()}
+_NEVER_SHARED = {
+    kind.id for kind in (pa.null(), pa.bool_(), pa.string(), pa.large_string(), pa.string_view())
+}
 # Beyond this, one more copy costs less than a visit to each from Python.
 MANY_CHUNKS = 256
 
@@ -57,6 +60,15 @@ def as_arrow(values: NDArray[Any], *, nulls: Bools | None = None) -> pa.Array:
     data = _packed(values) if values.dtype == np.bool_ else pa.py_buffer(values)
     valid = _packed(~nulls) if nulls is not None and nulls.any() else None
     return pa.Array.from_buffers(_TYPES[values.dtype], len(values), [valid, data])
+
+
+def copied(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow's numbers may lie in a NumPy array's memory, and nothing tells whether they do."""
+    if isinstance(values, pa.Array):
+        values = pa.chunked_array([values])
+    if values.type.id in _NEVER_SHARED:
+        return values
+    return pa.chunked_array([pa.concat_arrays([chunk]) for chunk in values.chunks], values.type)
 
 
 def _datetimes(values: NDArray[np.datetime64]) -> pa.Array:

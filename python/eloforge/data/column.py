@@ -75,9 +75,27 @@ class Column:
         if isinstance(values.type, pa.BaseExtensionType):
             storage = values.type.storage_type
             values = pa.chunked_array([chunk.storage for chunk in values.chunks], storage)
-        if pa.types.is_dictionary(values.type) and pa.types.is_string_view(values.type.value_type):
-            return values.cast(pa.dictionary(values.type.index_type, pa.large_string()))
+        if not pa.types.is_dictionary(kind := values.type):
+            return values
+        if pa.types.is_string_view(kind.value_type):
+            return values.cast(pa.dictionary(kind.index_type, pa.large_string(), kind.ordered))
+        if isinstance(kind.value_type, pa.BaseExtensionType):
+            # Such as the intervals of `pandas.cut`, which Arrow cannot compare.
+            chunks = (
+                pa.DictionaryArray.from_arrays(
+                    chunk.indices,
+                    pa.array(map(str, chunk.dictionary.to_pylist()), pa.string()),
+                    ordered=kind.ordered,
+                )
+                for chunk in values.chunks
+            )
+            return pa.chunked_array(
+                chunks, pa.dictionary(kind.index_type, pa.string(), kind.ordered)
+            )
         return values
+
+    def holds_lists(self) -> bool:
+        return hasattr(self.values.type, "value_field")
 
     def holds_text(self) -> bool:
         kind = self.values.type
@@ -111,17 +129,54 @@ class Column:
 
     def categories(self) -> tuple[NDArray[np.int32], pa.Array]:
         """Each row's index among the distinct values, −1 for a null or NaN; and those values."""
-        values = self.values
+        values = self.castable()
         if values.null_count == len(values):
             return np.full(len(values), -1, np.int32), pa.nulls(0, pa.string())
-        if not pa.types.is_dictionary(values.type):
-            values = self.convert(lambda part: part.dictionary_encode(), "a number or text")
-        encoded = values.combine_chunks()
-        distinct = Column(self.name, pa.chunked_array([encoded.dictionary]), self.source)
-        codes = as_numpy(encoded.indices, null=-1, dtype=np.int32)
-        if (missing := distinct.nulls()).any():
+        if pa.types.is_dictionary(values.type):
+            recodings, dictionary = self._unified(values)
+            pairs = zip(values.chunks, recodings, strict=True)
+            codes = np.concatenate(
+                [new[as_numpy(old.indices, null=-1, dtype=np.int32)] for old, new in pairs]
+            )
+        else:
+            encoded = self._encoded().combine_chunks()
+            codes, dictionary = as_numpy(encoded.indices, null=-1), encoded.dictionary
+        distinct = Column(self.name, pa.chunked_array([dictionary]), self.source)
+        if pa.types.is_floating(dictionary.type) and (missing := distinct.nulls()).any():
             codes = np.where(missing[codes], np.int32(-1), codes)
         return np.require(codes, requirements="W"), distinct.plain().combine_chunks()
+
+    def has_own_order(self) -> bool:
+        """Whether it is an ordered category, and `categories` lists its values in that order."""
+        if not getattr(self.values.type, "ordered", False):
+            return False
+        recodings, distinct = self._unified(self.castable())
+        orders = [list(dict.fromkeys(each[each >= 0].tolist())) for each in recodings]
+        whole = max(map(len, orders), default=0) == len(distinct)
+        return whole and all(order == sorted(order) for order in orders)
+
+    def _encoded(self) -> pa.ChunkedArray:
+        return self.convert(lambda part: part.dictionary_encode(), "a number or text")
+
+    def _unified(self, values: pa.ChunkedArray) -> tuple[list[NDArray[np.int32]], pa.Array]:
+        """One dictionary with no null or repeat, in the order of the longest; and for each chunk,
+        its own values' codes in that, and then −1."""
+        own: list[pa.Array] = []
+        used = []
+        for chunk in values.chunks:
+            if not (own and own[-1].equals(chunk.dictionary)):
+                own.append(chunk.dictionary)
+            used.append(len(own) - 1)
+        order = sorted(range(len(own)), key=lambda at: -len(own[at]))
+        stacked = pa.chunked_array([own[at] for at in order], values.type.value_type)
+        encoded = Column(self.name, stacked, self.source)._encoded().combine_chunks()
+        parts = np.split(
+            as_numpy(encoded.indices, null=-1), np.cumsum([len(own[at]) for at in order])
+        )
+        recodings = {
+            at: np.append(part, np.int32(-1)) for at, part in zip(order, parts, strict=False)
+        }
+        return [recodings[at] for at in used], encoded.dictionary
 
 
 def joined(columns: list[Column]) -> Column:

@@ -12,6 +12,8 @@ from eloforge.arrays import Bools, Floats, Rows, Scalar
 from eloforge.data.arrow import as_arrow
 from eloforge.data.batch import Labels
 from eloforge.data.periods import take_periods
+from eloforge.data.sides import as_codes, from_codes, side_ids
+from eloforge.data.sorting import stable_sort
 from eloforge.data.times import Calendar
 
 
@@ -45,6 +47,36 @@ class OrderedRows:
         played = ~np.isnan(self.score)
         return played if self.weight is None else played & (self.weight > 0)
 
+    def check_days(self, timed: str) -> None:
+        """Refuses Unix times that `timed`, a part of a model, would take for days."""
+        if self.time is not None and self.calendar and (dated := self.time.searchsorted(np.inf)):
+            self.calendar.check_days(self.time[0], self.time[dated - 1], timed, self.names["time"])
+
+    def period_values(self) -> NDArray[Any] | None:
+        """Numbers that are equal where the periods' values are."""
+        return self.period[0] if isinstance(self.period, tuple) else self.period
+
+    def sort(self, input_rows: Rows) -> None:
+        """Puts columns that were read in input order into playing order."""
+        self.input_rows, ordered = input_rows, self.in_playing_order
+        self.sides, self.score = self.sides.take(input_rows), ordered(self.score)
+        self.time = None if self.time is None else ordered(self.time)
+        self.weight = None if self.weight is None else ordered(self.weight)
+        self.points = self.points and (ordered(self.points[0]), ordered(self.points[1]))
+
+    def places(self) -> Rows | None:
+        """Each input row's place in the playing order, or `None` if that is its own."""
+        if self.input_rows is None:
+            return None
+        return self.in_input_order(np.arange(len(self.score)))
+
+    def side_ids(self, side: int) -> pa.Array:
+        """One side's ids, or lists of them, in input order."""
+        places = self.places()
+        return side_ids(
+            self.sides if places is None else self.sides.take(places), side, self.id_type
+        )
+
     def in_playing_order(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         return values if self.input_rows is None else values.take(self.input_rows, axis=0)
 
@@ -64,16 +96,17 @@ class OrderedRows:
         With `renumber`, the ids that no longer play are forgotten.
         """
         at, input_rows = rows, None
-        if self.input_rows is not None:
-            at = self.in_input_order(np.arange(len(self.score)))[rows]
-            input_rows = at.argsort(kind="stable")
+        if (places := self.places()) is not None and len(rows):
+            input_rows = stable_sort([at := places[rows]])
         sides = self.sides.take(at)
         if renumber:
-            sides = _from_codes(*_as_codes(sides))
+            sides = from_codes(*as_codes(sides))
         if input_rows is not None:
             at, sides = at[input_rows], sides.take(input_rows)
-        turns = at if self.ties is None else np.cumsum(~self.ties)[at]
-        ties = np.diff(turns, prepend=-1) == 0
+        ties = None
+        if self.has_order:
+            groups = at if self.ties is None else np.cumsum(~self.ties)[at]
+            ties = np.diff(groups, prepend=-1) == 0
         return replace(
             self,
             sides=sides,
@@ -84,23 +117,12 @@ class OrderedRows:
             period=None if self.period is None else take_periods(self.period, self.rated(), at),
             input_rows=input_rows,
             order=[values.take(as_arrow(rows)) for values in self.order],
-            ties=ties if self.has_order and ties.any() else None,
+            ties=ties if ties is not None and ties.any() else None,
             converted={},
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "sides": _as_codes(self.sides), "converted": {}}
+        return {**vars(self), "sides": as_codes(self.sides), "converted": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, sides=_from_codes(*state["sides"]))
-
-
-def _as_codes(sides: _core.Sides) -> tuple[Any, ...]:
-    return sides.ids(), sides.side(0), sides.side(1)
-
-
-def _from_codes(ids: pa.Array, *sides: Any) -> _core.Sides:
-    a, b = (
-        ([pa.DictionaryArray.from_arrays(as_arrow(codes), ids)], bounds) for codes, bounds in sides
-    )
-    return _core.Sides(a, b)
+        vars(self).update(state, sides=from_codes(*state["sides"]))

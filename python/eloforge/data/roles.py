@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from eloforge.data.periods import CALENDAR_PERIODS
+from eloforge.data.source import quote
 from eloforge.data.times import TimeUnit
+from eloforge.errors import InputError
 
 Columns: TypeAlias = str | Sequence[str]
 Ranked: TypeAlias = Mapping[str, Sequence[Any] | None]
@@ -36,6 +38,29 @@ class Roles(TypedDict, total=False):
 
 SIDES = "a", "b", "winner", "loser"
 COLUMN_ROLES = *SIDES, "score", "points", "weight", "time", "order", "period", "match", "count"
+
+
+def check_roles(roles: Mapping[str, Any]) -> None:
+    """Refuses options that do not go together. `roles` has only those that were given."""
+    has, winner = roles.keys(), roles.get("winner")
+    if has & SIDES not in ({"a", "b"}, {"winner", "loser"}, {"a", "b", "winner"}):
+        raise InputError(
+            "name the sides with a= and b=, or with winner= and loser=. Beside a= and b=, winner= "
+            "is the column of the winner's name."
+        )
+    if "loser" in has and "score" in has:
+        raise InputError("winner= and loser= give the result already: use a= and b= with score=")
+    if winner is not None and "score" in has:
+        name = quote(winner) if isinstance(winner, str) else ""
+        raise InputError(f"winner={name} gives the result already: leave out score=")
+    if "labels" in has and ("loser" in has or not has & {"score", "winner", "points"}):
+        raise InputError("labels= says what the values of score= mean, but there is no score=")
+    if "time_unit" in has and "time" not in has:
+        raise InputError("time_unit= says what the numbers of time= count, but there is no time=")
+    if (newest_first := roles.get("newest_first")) not in (None, True, False):
+        raise InputError(f"newest_first is {newest_first!r}, expected True, False or None")
+    if (repeats := roles.get("repeats")) not in (None, "drop", "keep"):
+        raise InputError(f'repeats is {repeats!r}, expected "drop" or "keep"')
 
 
 def columns_of(roles: Mapping[str, Any], *which: str) -> list[str]:

@@ -116,6 +116,8 @@ class _Picker:
             self.refuse(score * (score - 0.5) * (score - 1) != 0, name, score, "1, 0.5 or 0")
         if needs.timed and matches.ordered.time is None and self.has_results():
             raise InputError(f"{needs.timed} needs matches with time=")
+        if needs.timed:
+            matches.ordered.check_days(needs.timed)
         known = (each[:2] for each in needs.numbers if isinstance(each, Known))
         matches.check_known_before(chain(*known, needs.labels))
         if needs.unsigned and matches.ordered.winner_first:

@@ -1,6 +1,7 @@
 """Ids of any integer or string type, alone or in teams, on their way to the engine and back."""
 
-from typing import Any, NamedTuple
+import uuid
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +10,26 @@ from numpy.typing import NDArray
 from eloforge import _core
 from eloforge.arrays import Rows
 from eloforge.data.arrow import as_arrow, as_numpy
-from eloforge.data.column import Column, is_text
+from eloforge.data.column import Column, is_text, label_names
+from eloforge.data.names import Naming
+from eloforge.data.sorting import stable_sort
 from eloforge.data.source import Source, matrix_columns, quote
 from eloforge.errors import InputError
 
 AN_ID = "an id: an integer or a string"
-_NATIVE = {pa.int32(), pa.int64(), pa.uint64(), pa.string(), pa.large_string(), pa.string_view()}
+_NATIVE = {
+    kind.id
+    for kind in (
+        pa.int32(),
+        pa.int64(),
+        pa.uint64(),
+        pa.string(),
+        pa.large_string(),
+        pa.string_view(),
+    )
+}
+# A side's codes and, for teams, its rows' bounds.
+Coded: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.uintp] | None]
 
 
 class Side(NamedTuple):
@@ -34,7 +49,7 @@ class Side(NamedTuple):
                 [Column.of(source, role, part) for part in matrix_columns(given)]
             )
         column = Column.of_labels(source, role, given)
-        if hasattr(column.values.type, "value_field"):
+        if column.holds_lists():
             return _team_of_lists(column)
         members, id_type = _ids(column)
         if members.null_count:
@@ -46,23 +61,108 @@ def is_list_of_names(given: Any) -> bool:
     return isinstance(given, list | tuple) and len(given) > 0 and isinstance(given[0], str)
 
 
-def encode(a: Side, b: Side, encoder: _core.Encoder | None) -> tuple[_core.Sides, pa.DataType]:
+def encode(
+    a: Side, b: Side, naming: Naming, encoder: _core.Encoder | None
+) -> tuple[_core.Sides, pa.DataType]:
     """Both sides in one numbering, and the type in which their ids go back to the user."""
     b.column.check_length(len(a.column))
     id_type = _shared_type(a.column, a.id_type, b.column, b.id_type)
-    return _core.Sides((a.members.chunks, a.bounds), (b.members.chunks, b.bounds), encoder), id_type
+    given = (a.members.chunks, a.bounds), (b.members.chunks, b.bounds)
+    if not naming and a.bounds is None and b.bounds is None:
+        return _core.Sides(*given, encoder), id_type
+    sides = _core.Sides(*given)
+    if naming:
+        sides = renamed(sides, naming)
+    elif sides.repeats()[1] is not None:
+        sides = from_codes(sides.ids(), *(_once_each(*sides.side(side)) for side in (0, 1)))
+    return sides if encoder is None else from_codes(*as_codes(sides), encoder=encoder), id_type
 
 
-def repeating_rows(sides: _core.Sides) -> Rows:
-    """The rows that name one entity twice. Files do that for a bye, or for unknown players."""
-    rows, first_within_a_team = sides.repeats()
-    for side in () if first_within_a_team is None else (0, 1):
+def renamed(sides: _core.Sides, naming: Naming) -> _core.Sides:
+    """The sides with their aliases followed, and each cell split into its team."""
+    ids = sides.ids()
+    if not len(ids):
+        return sides
+    teams = list(map(naming.members, label_names(ids)))
+    names = _core.coded_texts([name for team in teams for name in team])
+    if names is None:
+        raise InputError("aliases= has a name that is not valid text")
+    try:
+        new_ids = names.dictionary.cast(ids.type)
+    except pa.ArrowInvalid:
+        raise InputError("the ids are integers, so aliases= must map to integers") from None
+    sizes = np.array(list(map(len, teams)))
+    new_codes, ends, both = as_numpy(names.indices).astype(np.uint32), sizes.cumsum(), []
+    for side in 0, 1:
         codes, bounds = sides.side(side)
-        if bounds is not None:
-            row_of_seat = np.arange(len(bounds) - 1).repeat(np.diff(bounds).astype(np.int64))
-            seats = np.sort(row_of_seat << 32 | codes)
-            rows = np.union1d(rows, seats[1:][seats[1:] == seats[:-1]] >> 32)
-    return rows
+        if naming.separator is None or not is_text(ids.type):
+            both.append(_once_each(new_codes[ends[codes] - 1], bounds))
+            continue
+        grown = np.append(0, sizes[codes].cumsum())
+        places = np.arange(grown[-1]) + (ends[codes] - grown[1:]).repeat(sizes[codes])
+        bounds = (grown if bounds is None else grown[bounds]).astype(np.uintp)
+        both.append(_once_each(new_codes[places], bounds))
+    return from_codes(new_ids, *both)
+
+
+def _once_each(codes: NDArray[np.uint32], bounds: NDArray[np.uintp] | None) -> Coded:
+    """Files write a singles match among doubles by naming the player twice."""
+    if bounds is None or not len(codes):
+        return codes, bounds
+    rows = member_rows(bounds)
+    order = stable_sort([keys := rows * (int(codes.max()) + 1) + codes])
+    kept = np.ones(len(codes), np.bool_)
+    kept[order[1:][keys[order[1:]] == keys[order[:-1]]]] = False
+    return codes[kept], np.append(0, kept.cumsum())[bounds].astype(np.uintp)
+
+
+def as_codes(sides: _core.Sides) -> tuple[pa.Array, Coded, Coded]:
+    return sides.ids(), sides.side(0), sides.side(1)
+
+
+def from_codes(ids: pa.Array, *sides: Coded, encoder: _core.Encoder | None = None) -> _core.Sides:
+    """Ids that no row has are left out."""
+    a, b = (
+        ([pa.DictionaryArray.from_arrays(as_arrow(codes), ids)], bounds) for codes, bounds in sides
+    )
+    return _core.Sides(a, b, encoder)
+
+
+def member_rows(bounds: NDArray[np.uintp]) -> Rows:
+    """The row of each member of some teams."""
+    return np.arange(len(bounds) - 1).repeat(np.diff(bounds).astype(np.int64))
+
+
+def members(sides: _core.Sides) -> tuple[NDArray[np.uint32], Rows]:
+    """The entity and the row of each member of side a, and then of side b."""
+    both = sides.side(0), sides.side(1)
+    rows = [np.arange(len(codes)) if ends is None else member_rows(ends) for codes, ends in both]
+    return np.concatenate([codes for codes, _ in both]), np.concatenate(rows)
+
+
+def team_keys(sides: _core.Sides) -> list[NDArray[Any]]:
+    """For each side, numbers that are equal where the teams are, in whatever order they stand."""
+    both = sides.side(0), sides.side(1)
+    if both[0][1] is None and both[1][1] is None:
+        return [codes for codes, _ in both]
+    keys = []
+    for codes, bounds in both:
+        # SplitMix64, so that two teams' sums agree by a chance of one in 2^64.
+        mixed = (codes.astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+            mixed = (mixed ^ mixed >> np.uint64(shift)) * np.uint64(factor)
+        sums = np.append(np.uint64(0), mixed.cumsum())
+        keys.append(mixed if bounds is None else np.diff(sums[bounds]))
+    return keys
+
+
+def side_ids(sides: _core.Sides, side: int, id_type: pa.DataType) -> pa.Array:
+    """One side's ids, or lists of them."""
+    codes, bounds = sides.side(side)
+    ids = as_given(sides.ids(), id_type).take(as_arrow(codes))
+    if bounds is None:
+        return ids
+    return pa.LargeListArray.from_arrays(as_arrow(bounds.astype(np.int64)), ids)
 
 
 def as_given(ids: pa.Array, id_type: pa.DataType | None) -> pa.Array:
@@ -85,9 +185,9 @@ def _ids(column: Column) -> tuple[pa.ChunkedArray, pa.DataType]:
     kind = values.type
     if pa.types.is_dictionary(kind):
         kind = kind.value_type
-        if kind not in _NATIVE or any(chunk.dictionary.null_count for chunk in values.chunks):
+        if kind.id not in _NATIVE or any(chunk.dictionary.null_count for chunk in values.chunks):
             values = column.plain()
-    if kind in _NATIVE:
+    if kind.id in _NATIVE:
         # Few of Arrow's functions take a string view.
         return values, pa.large_string() if kind == pa.string_view() else kind
     if pa.types.is_integer(kind):
@@ -97,6 +197,10 @@ def _ids(column: Column) -> tuple[pa.ChunkedArray, pa.DataType]:
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         # pandas turns integers into floats for the sake of one null, and DuckDB sums to decimals.
         return column.convert(lambda part: _whole_numbers(part, kind), AN_ID), pa.int64()
+    if getattr(kind, "extension_name", None) == "arrow.uuid":
+        codes, distinct = column.categories()
+        texts = pa.array([str(uuid.UUID(bytes=each)) for each in distinct.to_pylist()], pa.string())
+        return pa.chunked_array([texts.take(as_arrow(codes, nulls=codes < 0))]), pa.string()
     raise column.error(0, AN_ID)
 
 

@@ -1,11 +1,13 @@
 """Named columns, from whatever table the user brought."""
 
+import copy
 import datetime as dt
 import json
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
 from functools import cached_property
 from itertools import compress, repeat
 from numbers import Number
@@ -16,7 +18,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge import _core
-from eloforge.data.arrow import as_arrow, as_numpy
+from eloforge.data.arrow import as_arrow, as_numpy, copied
 from eloforge.data.notation import Notation
 from eloforge.errors import InputError, suggest
 from eloforge.text import printable
@@ -52,6 +54,10 @@ class Source(ABC):
         """A column whose values repeat, such as ids. It may come dictionary-encoded."""
         return self.column(name)
 
+    def detach(self, held: Mapping[str, Callable[[], pa.Array]]) -> None:  # noqa: B027
+        """Stops sharing memory that the user can write to. `held` gives back some columns from a
+        copy that exists anyway."""
+
     def locate(self, row: int) -> str:
         """Where the user will find a row."""
         return f"row {row}"
@@ -82,13 +88,18 @@ class Source(ABC):
 
 
 class TableSource(Source):
-    """A shallow snapshot of a table in memory. Columns are converted on first use."""
+    """A table in memory. Columns are converted on first use."""
 
     def __init__(self, data: Any) -> None:
-        self._table = _snapshot(data)
+        self._table = _by_column(data)
         names = self._table.column_names if isinstance(self._table, pa.Table) else None
         self._names = list(names or getattr(self._table, "columns", self._table))
         self._converted: dict[str, pa.ChunkedArray] = {}
+        # Text that was converted from Python's or NumPy's strings, dictionary-encoded.
+        self._coded: dict[str, pa.ChunkedArray] = {}
+        self._held: Mapping[str, Callable[[], pa.Array]] = {}
+        # Only this source knows of the table that DuckDB exports to it.
+        self._detached = type(data).__name__ == "DuckDBPyRelation"
 
     @property
     def names(self) -> list[str]:
@@ -98,28 +109,65 @@ class TableSource(Source):
         if name not in self._converted:
             if self._names.count(name) > 1:
                 raise InputError(f"two columns are called {quote(name)}: rename one")
-            self._converted[name] = to_arrow(self._table[name], name, self)
+            if name in self._coded:
+                values = self._coded[name].cast(pa.string())
+            else:
+                values = self._held[name]() if name in self._held else self._table[name]
+            self._converted[name] = to_arrow(values, name, self)
         return self._converted[name]
 
     def labels(self, name: str) -> pa.ChunkedArray:
-        coded = coded_texts(self._table[name]) if self._names.count(name) == 1 else None
-        return self.column(name) if coded is None else coded
+        if name not in self._coded and name not in self._converted and name not in self._held:
+            if isinstance(self._table, pa.Table) or self._names.count(name) > 1:
+                return self.column(name)
+            values = self._table[name]
+            if (coded := coded_texts(values)) is None:
+                self._converted[name] = to_arrow(values, name, self)
+            else:
+                self._coded[name] = coded
+        return self._coded[name] if name in self._coded else self.column(name)
+
+    def detach(self, held: Mapping[str, Callable[[], pa.Array]]) -> None:
+        if self._detached:
+            return
+        self._detached, self._held = True, held
+        read = self._converted.items()
+        self._converted = {name: copied(values) for name, values in read if name not in held}
+        done = {*held, *self._converted, *self._coded}
+        rest = [name for name in self._names if name not in done and self._names.count(name) == 1]
+        if rest and _is_a(self._table, "pandas", "DataFrame"):
+            # Picking columns takes pandas longer than copying a small frame.
+            self._table = (self._table[rest] if len(self._table) > 10_000 else self._table).copy()
+        else:
+            self._table = {name: _copy(self._table[name]) for name in rest}
+
+
+def _copy(values: Any) -> Any:
+    """A column that nobody has asked for may have no Arrow type, and that is no error."""
+    with suppress(pa.ArrowException, TypeError):
+        if isinstance(values, pa.Array | pa.ChunkedArray):
+            return copied(values)
+        # polars shares NumPy's memory only for numbers and times.
+        if _is_a(values, "polars", "Series") and (
+            values.dtype.is_numeric() or values.dtype.is_temporal()
+        ):
+            return copied(pa.chunked_array(values))
+        return values.copy() if hasattr(values, "copy") else copy.copy(values)
+    return values
 
 
 def as_source(data: Any) -> Source:
     return data if isinstance(data, Source) else TableSource({} if data is None else data)
 
 
-def _snapshot(data: Any) -> Any:
+def _by_column(data: Any) -> Any:
     # Data frames are not exported whole: a column that nobody asked for may have no Arrow type.
     if isinstance(data, pa.Table):
         return data
     if isinstance(data, Mapping):
         return dict(data)
-    if _is_a(data, "pandas", "DataFrame"):
-        return data.copy(deep=False)
-    if _is_a(data, "polars", "DataFrame"):
-        return data.clone()
+    if _is_a(data, "pandas", "DataFrame") or _is_a(data, "polars", "DataFrame"):
+        return data
     if isinstance(data, np.ndarray) and data.dtype.names:
         return {name: data[name] for name in data.dtype.names}
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
@@ -147,14 +195,21 @@ def _is_a(value: object, library: str, kind: str) -> bool:
 
 def to_arrow(values: Any, name: str, source: Source) -> pa.ChunkedArray:
     """Any one-dimensional sequence as Arrow, without a copy where its library allows."""
-    if isinstance(values, pa.ChunkedArray):
-        return values
     if isinstance(values, pa.Array):
-        return pa.chunked_array([values])
+        values = pa.chunked_array([values])
+    if isinstance(values, pa.ChunkedArray):
+        if pa.types.is_run_end_encoded(values.type):
+            import pyarrow.compute as pc
+
+            return pc.run_end_decode(values)
+        return values
     if hasattr(values, "__arrow_c_stream__") and not (
         _is_a(values, "pandas", "Series") or _is_a(values, "pandas", "DataFrame")
     ):
-        return pa.chunked_array(values)
+        with suppress(pa.ArrowException):
+            return pa.chunked_array(values)
+        # Arrow has no type for polars' Int128, but its values may well fit one.
+        values = list(values)
     sequence = hasattr(values, "__len__") and not isinstance(values, str | bytes | Set | Mapping)
     if getattr(values, "ndim", 1) != 1 or not sequence:
         raise InputError(f"column {quote(name)}: expected one value for each match")

@@ -67,7 +67,8 @@ def tennis(
     source.after_match = frozenset(filter(AFTER_MATCH.fullmatch, source.names))
     if order == "file":
         return Matches(source, winner=winner, loser=loser)
-    time, *within_day = PLAYING_ORDER
+    time, event, *within_event = PLAYING_ORDER
+    within_day = [{event: sorted(source[event].drop_null().unique().to_pylist())}, *within_event]
     return Matches(source, winner=winner, loser=loser, time=time, order=within_day, weight="weight")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -9,8 +10,10 @@ import numpy as np
 
 from eloforge import Elo, Logistic, Matches, Poisson, Ratings, Regressor, Run
 from eloforge.arrays import Bools, Floats
+from eloforge.data.roles import Repeats
 from eloforge.data.selection import rows_before
 from eloforge.data.source import as_source
+from eloforge.data.taken import TakenRows
 from eloforge.estimators.views import History, Latest, Stamped
 from eloforge.parts.outcome import Outcome
 from eloforge.plot import canvas, history
@@ -38,6 +41,7 @@ class Estimator:
     date_col: str = _Default("t")
     additional_regressors: Sequence[Regressor] | None = None
     track_rating_history: bool = False
+    repeats: Repeats | None = None
 
     def __post_init__(self) -> None:
         self.reinitialize()
@@ -117,7 +121,11 @@ class Estimator:
         from_index = isinstance(self.date_col, _Default) and hasattr(X, "iloc")
         time = X.index if from_index and self.date_col not in source else str(self.date_col)
         a, b = self.entity_cols
-        matches = Matches(source, a=a, b=b, score=self.score_col, time=time, period=time)
+        read = partial(Matches, source, a=a, b=b, score=self.score_col, time=time, period=time)
+        matches = read(repeats=self.repeats)
+        if isinstance(kept := matches.data, TakenRows) and kept is not source:
+            # A row that repeats a match still needs a forecast.
+            matches = read(repeats="keep", weight=np.isin(range(len(source[a])), kept.rows))
         self._refuse_the_past(matches)
         run = self._ratings.update(matches)
         if self.track_rating_history and len(matches):
@@ -154,6 +162,7 @@ class EloEstimator(Estimator):
         date_col: The column of times. If it is not given and there is no `"t"`, a pandas index.
         additional_regressors: Columns whose weights are learnt.
         track_rating_history: Whether to keep what `rating_history` and `plot` need.
+        repeats: Whether to "drop" or "keep" rows that list a match again from its other side.
 
     Attributes:
         model: `model.ratings[name]` is `(time, rating)`, for an entity or a regressor.

@@ -3,21 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from eloforge import Elo, Forecaster, Matches, Ratings, Run
+from eloforge.data.roles import Repeats, columns_of
 from eloforge.data.source import Source, as_source
+from eloforge.data.times import TimeUnit
 from eloforge.errors import InputError, some
 from eloforge.sklearn.nested import nested_params, with_nested_params
 
 # A column's name or position, or several.
 Columns: TypeAlias = str | int | Sequence[str | int]
 
-ROLES = "a", "b", "time", "order", "period", "points", "weight"
+ROLES = "a", "b", "time", "order", "period", "points", "weight", "match"
+# The options that say how cells are written, and which therefore apply to fixtures too.
+NOTATION = "team_separator", "aliases", "time_unit", "day_first", "date_format", "decimal"
 
 
 @dataclass(eq=False, repr=False)
@@ -29,10 +33,18 @@ class RatingEstimator(BaseEstimator):
     a: Columns | None = None
     b: Columns | None = None
     time: str | int | None = None
-    order: Columns | None = None
+    order: Columns | Mapping[Any, Any] | Sequence[Any] | None = None
     period: str | int | None = None
     points: Columns | None = None
     weight: str | int | None = None
+    match: Columns | None = None
+    repeats: Repeats | None = None
+    team_separator: str | None = None
+    aliases: Mapping[Any, Any] | None = None
+    time_unit: TimeUnit | None = None
+    day_first: bool | None = None
+    date_format: str | None = None
+    decimal: Literal[".", ","] | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Forgets any earlier fit, and rates the rows of `X`."""
@@ -86,7 +98,8 @@ class RatingEstimator(BaseEstimator):
         elif model != self._fitted_model:
             raise ValueError("the model has changed since it was fitted: call fit to start again")
         source = self._source(X, afresh=afresh)
-        matches = Matches(source, **self._roles | self._results(y))
+        options = self._roles | self._notation() | self._results(y)
+        matches = Matches(source, repeats=self.repeats, **options)
         ratings = self._start(matches) if afresh else self.ratings_
         run = ratings.update(matches)
         self._fitted_model: Forecaster = model
@@ -96,7 +109,10 @@ class RatingEstimator(BaseEstimator):
     def _fixtures(self, X: Any) -> Matches:
         check_is_fitted(self)
         source, roles = self._source(X, afresh=False), self._roles
-        return Matches(source, a=roles["a"], b=roles["b"], time=roles["time"])
+        return Matches(source, a=roles["a"], b=roles["b"], time=roles["time"], **self._notation())
+
+    def _notation(self) -> dict[str, Any]:
+        return {option: getattr(self, option) for option in NOTATION}
 
     def _source(self, X: Any, *, afresh: bool) -> Source:
         """`X` with named columns. A table is read by name, so it may lack what is not needed."""
@@ -127,7 +143,7 @@ class RatingEstimator(BaseEstimator):
         return free
 
     def _columns_read(self) -> list[str]:
-        return [*names_in(*self._roles.values()), *self._model().columns]
+        return [*columns_of(self._roles, *ROLES), *self._model().columns]
 
     def _given(self) -> dict[str, Any]:
         return {role: getattr(self, role) for role in ROLES}
@@ -147,6 +163,8 @@ class RatingEstimator(BaseEstimator):
     def _named(self, role: str, given: Any) -> Any:
         if isinstance(given, list | tuple):
             return [self._named(role, each) for each in given]
+        if isinstance(given, Mapping):
+            return {self._named(role, column): values for column, values in given.items()}
         if given is None or isinstance(given, str):
             return given
         if not isinstance(given, Integral) or not 0 <= int(given) < len(self._names):
@@ -161,7 +179,3 @@ class RatingEstimator(BaseEstimator):
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
         return column_or_1d(y, warn=True)
-
-
-def names_in(*roles: str | list[str] | None) -> list[str]:
-    return [name for role in roles for name in ([role] if isinstance(role, str) else role or [])]

@@ -1,7 +1,8 @@
 """What was known of each match before it was played, as columns for another model."""
 
-import warnings
+import copy
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from eloforge import Forecaster, Matches, Ratings, Run
-from eloforge.arrays import Bools, Floats, Rows
+from eloforge.arrays import Floats, Rows
+from eloforge.data.numbers import parse_numbers
 from eloforge.data.selection import window_of
+from eloforge.data.sides import members
+from eloforge.data.sorting import starts_of_runs
 from eloforge.ratings.forecasts import forecast_columns
 
 
@@ -28,6 +32,9 @@ def training_set(
 
     Where side a is always the winner, as with `winner=` and `loser=`, a model would learn only
     that. So such matches change sides in a random half of the rows.
+
+    Where an entity plays twice among rows that tie in time and order, those rows do not see each
+    other, as if they were one period.
 
     Args:
         run: A replay of any model.
@@ -56,7 +63,6 @@ def training_set(
     inside = slice(window.first, window.stop)
     kept[inside] = True if window.mask is None else window.mask[inside]
     kept = matches.ordered.in_input_order(kept) & ~np.isnan(y)
-    _warn_of_ties(run, matches.ordered.in_playing_order(kept))
     return pa.table({name: values[kept] for name, values in columns.items()}), y[kept]
 
 
@@ -87,16 +93,19 @@ def _with_pairs(run: Run, pairs: Mapping[str, tuple[str, str]] | None) -> dict[s
         for side, column in zip("ab", pair, strict=True):
             if f"{name}_{side}" in columns:
                 raise ValueError(f"pairs: the name {name!r} is taken by one of the model's columns")
-            columns[f"{name}_{side}"] = run.matches.column(name, column).floats()
+            run.matches.check_known_before([column])
+            columns[f"{name}_{side}"] = parse_numbers(run.matches.column(name, column))
     return columns
 
 
 def pre_match_features(run: Run) -> dict[str, Floats]:
     """Both sides' ratings and counts of matches, their gap, and the forecast, in input order."""
+    groups = _tie_groups(run.matches)
+    run = _without_look_ahead(run, groups)
     matches, ratings = run.matches, run.rating_history.side_ratings()
     a, b = ratings["rating_a_before"], ratings["rating_b_before"]
     earlier = _played_before(matches.entities, run.start)
-    played = run.rating_history.side_counts(_horizon(matches), earlier)
+    played = run.rating_history.side_counts(_horizon(matches, groups), earlier)
     forecasts = forecast_columns(matches.ordered.in_input_order(run.recorded)).values()
     return dict(zip(feature_names(run.model), [a, b, a - b, *played, *forecasts], strict=True))
 
@@ -106,25 +115,32 @@ def feature_names(model: Forecaster) -> list[str]:
     return ["rating_a", "rating_b", "rating_gap", "matches_a", "matches_b", *forecasts]
 
 
-def _warn_of_ties(run: Run, kept: Bools) -> None:
-    """Rows of one time are rated as they stand, and many files list the final first."""
-    matches = run.matches
-    if (
-        matches.ordered.time is None
-        or matches.ordered.has_order
-        or matches.ordered.period is not None
-    ):
-        return
-    first, entities = _first_of_its_kind(matches.ordered.time), run.rating_history.entities
-    rows = run.rating_history.rows(np.arange(len(entities)))
-    keys = (entities.astype(np.int64) * len(kept) + first[rows])[kept[rows]]
-    if repeats := len(keys) - len(np.unique(keys)):
-        warnings.warn(
-            f"an entity plays again at the same time in {repeats:,} cases. Unless those rows stand "
-            "in playing order, their ratings give later results away. Give Matches an order=, or "
-            "the time as period=.",
-            stacklevel=3,
-        )
+def _tie_groups(matches: Matches) -> Rows:
+    """Numbers that are equal for rows that tie in time and in any `order`."""
+    rows = matches.ordered
+    if rows.ties is not None:
+        return np.cumsum(~rows.ties)
+    if rows.has_order or rows.time is None:
+        return np.arange(len(matches))
+    return starts_of_runs([rows.time], len(matches)).cumsum()
+
+
+def _without_look_ahead(run: Run, groups: Rows) -> Run:
+    """Rows that tie are rated as they stand, and many files list the final first. So where an
+    entity plays twice in a tie group, the run is made again with that group as one period."""
+    rows = run.matches.ordered
+    if rows.period is not None or (np.diff(groups) > 0).all():
+        return run
+    entities, of_rows = members(rows.sides)
+    size = int(entities.max()) + 1
+    keys = np.sort((groups[of_rows] * size + entities)[rows.rated()[of_rows]])
+    doubtful = np.isin(groups, keys[1:][keys[1:] == keys[:-1]] // size)
+    if not doubtful.any():
+        return run
+    matches = copy.copy(run.matches)
+    # No period that the starting ratings left open has such a value.
+    matches.ordered = replace(rows, period=np.where(doubtful, -np.pi * groups, np.nan))
+    return run.model.replay(matches, start=run.start)
 
 
 def _from_side_b(columns: dict[str, Floats]) -> dict[str, Floats]:
@@ -141,22 +157,10 @@ def _played_before(entities: pa.Array, start: Ratings) -> Rows:
     return np.asarray(table["matches"].take(pc.index_in(entities, table["entity"])).fill_null(0))
 
 
-def _horizon(matches: Matches) -> Rows:
-    """The first row that each row may not see.
-
-    Rows of one period, or of one time with no `order`, do not see each other: where a file lists
-    the final first, a count would tell who reached it.
-    """
-    period = (
-        matches.ordered.period[0]
-        if isinstance(matches.ordered.period, tuple)
-        else matches.ordered.period
-    )
-    horizon = np.arange(len(matches))
-    for key in period, None if matches.ordered.has_order else matches.ordered.time:
-        if key is not None:
-            horizon = np.minimum(horizon, _first_of_its_kind(key))
-    return horizon
+def _horizon(matches: Matches, groups: Rows) -> Rows:
+    """The first row that each row may not see: that of its tie group, or of its period."""
+    horizon, period = _first_of_its_kind(groups), matches.ordered.period_values()
+    return horizon if period is None else np.minimum(horizon, _first_of_its_kind(period))
 
 
 def _first_of_its_kind(key: NDArray[Any]) -> Rows:

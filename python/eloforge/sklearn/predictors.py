@@ -34,6 +34,14 @@ class EloClassifier(ClassifierMixin, RatingEstimator):
         period: The column of periods.
         points: The columns of both sides' points. Only fitting reads them.
         weight: The column that multiplies a row's step. Only fitting reads it.
+        match: As for `Matches`.
+        repeats: As for `Matches`.
+        team_separator: As for `Matches`.
+        aliases: As for `Matches`.
+        time_unit: As for `Matches`.
+        day_first: As for `Matches`.
+        date_format: As for `Matches`.
+        decimal: As for `Matches`.
         labels: The score that each value of `y` means, as in `{"H": 1, "D": 0.5, "A": 0}`.
 
     Attributes:

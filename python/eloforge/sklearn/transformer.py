@@ -12,13 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from eloforge import Matches, Run
 from eloforge.arrays import Floats, Rows
+from eloforge.data.column import label_names
+from eloforge.data.ordering import order_given
+from eloforge.data.roles import columns_of, wanted_columns
 from eloforge.data.selection import rows_before
+from eloforge.data.taken import TakenRows
 from eloforge.data.times import Calendar
-from eloforge.sklearn.base import RatingEstimator, names_in
+from eloforge.sklearn.base import RatingEstimator
 from eloforge.sklearn.features import feature_names, pre_match_features
 
 # The names of the fitted rows' own columns, beside the user's.
 TIME, SCORE, WEIGHT = "eloforge time", "eloforge score", "eloforge weight"
+_ONLY_FOR_FITTING = "points", "weight", "match"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -48,7 +53,9 @@ class EloTransformer(TransformerMixin, RatingEstimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
         """Fits, and gives each row the features that the rows before it made."""
-        return _stacked(self._rate(X, y, afresh=True))
+        run = self._rate(X, y, afresh=True)
+        # Rows that repeat a match are not in the run, but they need features too.
+        return self.transform(X) if isinstance(run.matches.data, TakenRows) else _stacked(run)
 
     def transform(self, X: Any) -> Floats:
         """Features from the fitted rows that are earlier than each row. It changes nothing."""
@@ -71,7 +78,7 @@ class EloTransformer(TransformerMixin, RatingEstimator):
         return super()._given() | ({"period": self.time} if unordered else {})
 
     def _columns_read(self) -> list[str]:
-        return super()._columns_read() + names_in(self._named("result", self.result))
+        return [*super()._columns_read(), self._named("result", self.result)]
 
     def _results(self, y: Any) -> dict[str, Any]:
         if self.time is None:
@@ -92,19 +99,42 @@ class EloTransformer(TransformerMixin, RatingEstimator):
         matches = run.matches
         weight = np.ones(len(matches)) if matches.ordered.weight is None else matches.ordered.weight
         rows = matches.ordered.in_playing_order(np.arange(len(matches)))
-        fitted = self._columns(matches, rows, self._roles["points"] or [])
+        fitted = self._columns(matches, rows, columns_of(self._roles, "points"))
         if afresh:
             self._fitted: list[pa.Table] = []
+            self._categories: dict[str, list[str]] = {}
+        self._categories = self._with_categories(matches)
         self._fitted.append(pa.table(fitted | {SCORE: matches.ordered.score, WEIGHT: weight}))
         return run
 
     def _as_they_were(self, fixtures: Matches, rows: Rows) -> Floats:
         """Replays the fitted rows with these fixtures among them, each ahead of any it ties."""
+        is_asked = np.isin(np.arange(len(fixtures)), rows)
+        for name in columns_of(self._roles, "order"):
+            # Without one it would come last, after its own result.
+            column = fixtures.column(name, name, numeric=False)
+            column.refuse(column.nulls() & is_asked, "a value to order the match by")
         asked = pa.table(self._columns(fixtures, rows, []) | {WEIGHT: np.ones(len(rows))})
         both = pa.concat_tables([asked, *self._fitted], promote_options="permissive")
-        roles: dict[str, Any] = self._replayed_roles() | {"score": SCORE, "weight": WEIGHT}
-        matches = Matches(both, **roles, newest_first=False)
+        options = self._replayed_roles() | self._notation()
+        options |= {"score": SCORE, "weight": WEIGHT, "match": None, "date_format": None}
+        if self.order is not None:
+            known = self._with_categories(fixtures)
+            given = order_given(fixtures.data, self._roles["order"])
+            options["order"] = [{name: listed or known.get(name)} for name, listed in given]
+        matches = Matches(
+            both, **options | {"time_unit": "day"}, newest_first=False, repeats="keep"
+        )
         return _stacked(self.ratings_.model.replay(matches))[: len(rows)]
+
+    def _with_categories(self, matches: Matches) -> dict[str, list[str]]:
+        """The values of each ordered category in `order`, which the fitted rows hold as text."""
+        known = dict(self._categories)
+        for name in columns_of(self._roles, "order"):
+            if (column := matches.column(name, name, numeric=False)).has_own_order():
+                values = label_names(column.categories()[1])
+                known[name] = max(known.get(name, []), values, key=len)
+        return known
 
     def _replayed_roles(self) -> dict[str, Any]:
         """Times are kept in one type, as the fitted rows and later ones may not have the same."""
@@ -113,10 +143,11 @@ class EloTransformer(TransformerMixin, RatingEstimator):
 
     def _columns(self, matches: Matches, rows: Rows, more: list[str]) -> dict[str, Any]:
         """Some rows of the columns that a replay reads. Fixtures may lack a model's results."""
-        roles = self._replayed_roles()
-        names = names_in(*(roles[role] for role in ("a", "b", "order", "period")))
-        read = [name for name in self.ratings_.model.columns if name in matches.data]
-        calendar = Calendar.for_ticks(self.ratings_.calendar.ticks_per_day)
+        names, optional = wanted_columns(self._replayed_roles() | dict.fromkeys(_ONLY_FOR_FITTING))
+        read = [name for name in [*optional, *self.ratings_.model.columns] if name in matches.data]
+        calendar = self.ratings_.calendar
+        numeric, zone = calendar.ticks_per_day == 1, getattr(calendar.type, "tz", None)
+        calendar = Calendar(pa.float64() if numeric else pa.timestamp("us", zone))
         return {TIME: calendar.to_arrow(_ticks(matches)[rows])} | {
             name: matches.column(name, name, numeric=False).plain().take(rows)
             for name in [*names, *read, *more]

@@ -1,27 +1,27 @@
 """One pass over a scan: each batch as `Matches`, made while the one before it is rated."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from eloforge import _core
-from eloforge.arrays import Rows
 from eloforge.data.batch import Needs, Window
-from eloforge.data.column import Column
 from eloforge.data.matches import Matches
+from eloforge.data.notation import Notation
+from eloforge.data.reading import read_rows, read_sides
 from eloforge.data.scope import Scope
+from eloforge.data.screening import Screening
 from eloforge.data.selection import rows_before
-from eloforge.data.sides import Side, repeating_rows
+from eloforge.data.sides import side_ids
 from eloforge.data.source import Source
+from eloforge.errors import InputError
 from eloforge.stream.chronology import forwards, whole_times
 
 Item = TypeVar("Item")
-SELF_MATCHES_NAMED = 10
+# A few rows cannot tell matches that are listed twice from real return matches.
+LEAST_ROWS_TO_DROP = 1 << 14
 
 
 class Stream(ABC):
@@ -41,10 +41,9 @@ class Stream(ABC):
 class StreamedMatches(Matches):
     """One batch. Its ids are numbered with the whole stream's, and it holds only the new ones."""
 
-    def __init__(self, source: Source, roles: Mapping[str, Any]) -> None:
-        self.roles: dict[str, Any] = dict(roles)
-        self.self_matches: Rows = np.zeros(0, np.int64)
-        super().__init__(source, **roles)
+    def __init__(self, source: Source, roles: dict[str, Any], screening: Screening) -> None:
+        self._roles = roles
+        self._data, self.ordered = read_rows(source, screening, **roles)
 
     def window(self, scope: Scope) -> Window:
         """Unlike a window in memory, it runs on to `until`: later batches learn from those rows."""
@@ -52,57 +51,57 @@ class StreamedMatches(Matches):
         end = len(self) if scope.until is None else rows_before(self, scope.until, "until")
         return Window(first, end, mask) if first < stop else Window(end, end, None)
 
-    def _drop_self_matches(self, sides: tuple[Side, Side]) -> None:
-        """Without the warning, which `BatchReader` gives once for the whole stream."""
-        self.self_matches = repeating_rows(self.ordered.sides)
-        if len(self.self_matches):
-            self.ordered.score[self.self_matches] = np.nan
-
     def _side(self, side: int) -> pa.Array:
-        role = (("winner", "loser") if self.ordered.winner_first else ("a", "b"))[side]
-        column, members, bounds, _ = Side.of(self._data, role, self.roles[role])
-        ids = (
-            Column(column.name, members, self._data)
-            .plain()
-            .cast(self.ordered.id_type)
-            .combine_chunks()
-        )
-        return ids if bounds is None else pa.LargeListArray.from_arrays(bounds.astype(int), ids)
+        sides, id_type, _ = read_sides(self._data, self._roles)
+        return side_ids(sides, side, id_type)
 
 
 class BatchReader:
-    """Reads a scan once. `finish` gives the one warning for all of its self-matches."""
+    """Reads a scan once. `finish` gives the warnings for all of it."""
 
     def __init__(self, scan: Stream, needs: Needs, scope: Scope, *, undated_last: bool = False):
         if not isinstance(scope.where, str | None):
             raise TypeError("for a stream, where= is the name of a column of true and false")
-        self._roles, self._encoder = scan.roles, _core.Encoder()
-        self._self_matches, self._named = 0, list[str]()
-        self.sources = scan.sources([*needs.columns, *filter(None, [scope.where])])
-        if (time := self._roles.get("time")) is not None:
-            batches = forwards(self.sources, time, undated_last=undated_last)
-            sorts = self._roles.get("order") is not None
-            self.sources = whole_times(batches) if sorts else (source for source, _ in batches)
+        roles = {role: given for role, given in scan.roles.items() if given is not None}
+        self._roles, self._screening = roles, Screening(streamed=True)
+        drops = roles.get("repeats") == "drop"
+        sources = _read_alike(scan.sources([*needs.columns, *filter(None, [scope.where])]))
+        if "time" in roles:
+            batches = forwards(
+                sources, roles["time"], roles.get("time_unit"), undated_last=undated_last
+            )
+            if drops or "order" in roles or "match" in roles:
+                sources = whole_times(batches, LEAST_ROWS_TO_DROP if drops else 1)
+            else:
+                sources = (source for source, _ in batches)
+        elif drops or "match" in roles:
+            option = "match=" if "match" in roles else 'repeats="drop"'
+            raise InputError(f"in a stream, {option} compares the rows of one time: give time= too")
+        self.sources = sources
 
     def __iter__(self) -> Iterator[StreamedMatches]:
+        encoder = _core.Encoder()
         for source in self.sources:
-            source.encoder = self._encoder
-            matches = StreamedMatches(source, self._roles)
-            self._self_matches += len(matches.self_matches)
-            rows = matches.self_matches[: SELF_MATCHES_NAMED - len(self._named)]
-            self._named += map(source.locate, rows.tolist())
-            yield matches
+            source.encoder = encoder
+            yield StreamedMatches(source, self._roles, self._screening)
+        self._screening.judge_samples()
 
     def finish(self) -> None:
-        if self._self_matches:
-            rest = self._self_matches - len(self._named)
-            rows = ", ".join(self._named) + (f" and {rest:,} more" if rest else "")
-            message = f"the same entity is named twice, so these count as fixtures: {rows}"
-            warnings.warn(message, stacklevel=4)
+        self._screening.warn()
+
+
+def _read_alike(sources: Iterator[Source]) -> Iterator[Source]:
+    """What one batch has shown of how dates and numbers are written holds for the next."""
+    notation = Notation()
+    for source in sources:
+        vars(source).setdefault("notation", notation)
+        yield source
 
 
 def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
     """The same items, each made on another thread while the caller works on the one before."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
     reader = ThreadPoolExecutor(1, thread_name_prefix="eloforge-scan")
     coming = reader.submit(next, items, None)
     try:

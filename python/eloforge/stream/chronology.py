@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from eloforge.data.column import Column
 from eloforge.data.source import Source, quote
-from eloforge.data.times import Times
+from eloforge.data.times import Times, TimeUnit
 from eloforge.errors import InputError
 
 
@@ -48,8 +48,10 @@ class Joined(Source):
 
     def _joined(self, name: str, read: Callable[[Source], pa.ChunkedArray]) -> pa.ChunkedArray:
         parts = [read(source)[start:stop] for source, start, stop in self._stretches]
-        if len({part.type for part in parts}) > 1:
-            parts = [Column(name, part, self).plain() for part in parts]
+        if any(part.type != parts[0].type for part in parts):
+            parts = [_in_common_type(Column(name, part, self)) for part in parts]
+        if all(part.type == parts[0].type for part in parts):
+            return pa.chunked_array([c for part in parts for c in part.chunks], parts[0].type)
         try:
             tables = [pa.table([part], ["values"]) for part in parts]
             return pa.concat_tables(tables, promote_options="permissive")["values"]
@@ -59,8 +61,14 @@ class Joined(Source):
             raise InputError(f"{where}: column {quote(name)} changes from {kinds}") from None
 
 
+def _in_common_type(column: Column) -> pa.ChunkedArray:
+    if getattr(column.values.type, "ordered", False) and column.holds_text():
+        return column.castable().cast(pa.dictionary(pa.int32(), pa.large_string(), ordered=True))
+    return column.plain()
+
+
 def forwards(
-    sources: Iterable[Source], time: str, *, undated_last: bool
+    sources: Iterable[Source], time: str, unit: TimeUnit | None, *, undated_last: bool
 ) -> Iterator[tuple[Source, Times]]:
     """Each batch with its times, or an error for the first row that goes back in time.
 
@@ -71,7 +79,7 @@ def forwards(
     undated_at: str | None = None
     for source in sources:
         column = Column.of(source, "time", time)
-        times = Times.of(column)
+        times = Times.of(column, unit)
         undated = np.isnan(times.ticks)
         dated = np.flatnonzero(~undated) if undated.any() else None
         exact, ticks = (t if dated is None else t[dated] for t in (times.exact, times.ticks))
@@ -103,18 +111,19 @@ def forwards(
         yield source, times
 
 
-def whole_times(batches: Iterable[tuple[Source, Times]]) -> Iterator[Source]:
-    """The same rows, cut only where the time changes, so that `order` can sort each time's rows."""
+def whole_times(batches: Iterable[tuple[Source, Times]], least: int) -> Iterator[Source]:
+    """The same rows, cut only where the time changes, and after at least `least` of them."""
     held: list[Stretch] = []
-    held_time = np.nan
+    held_time, rows = np.nan, 0
     for source, times in batches:
         last = np.fmax.reduce(times.ticks)
         cut = 0
         if not np.isnan(last) and last != held_time:
-            cut, held_time = int((times.ticks == last).argmax()), last
-            if ready := held + [Stretch(source, 0, cut)] * (cut > 0):
-                yield Joined(ready)
-            held = []
+            start, held_time = int((times.ticks == last).argmax()), last
+            if rows + start >= least:
+                yield Joined(held + [Stretch(source, 0, start)] * (start > 0))
+                held, rows, cut = [], 0, start
         held.append(Stretch(source, cut, len(times.ticks)))
+        rows += len(times.ticks) - cut
     if held:
         yield Joined(held)

@@ -1,0 +1,1 @@
+"""How `Matches` reads rows, whichever way they come in."""
