@@ -33,9 +33,10 @@ def as_numpy(
 ) -> NDArray[Any]:
     """Numbers, booleans, or the integers behind dates and timestamps, with `null` for each null.
     The result is read-only if it shares the column's memory, and otherwise the caller's to keep."""
-    if getattr(values, "num_chunks", 0) > MANY_CHUNKS:
-        values = values.combine_chunks()
-    chunks = [chunk for chunk in getattr(values, "chunks", [values]) if len(chunk)]
+    chunks = getattr(values, "chunks", None) or [values]
+    if len(chunks) > MANY_CHUNKS:
+        chunks = [values.combine_chunks()]
+    chunks = list(filter(len, chunks))
     own = _STORED_AS[values.type.id]
     wanted = own if dtype is None else np.dtype(dtype)
     if len(chunks) == 1 and wanted == own and not values.null_count:

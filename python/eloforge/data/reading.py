@@ -65,7 +65,8 @@ class _Reading:
             self.held.pop(self.rows.names.get("score", ""), None)
             self.rows.score[self_matches] = math.nan
             screening.add_self_matches(source, self_matches)
-        self._read_order()
+        if not roles.keys().isdisjoint(("time", "order", "period", "newest_first")):
+            self._read_order()
 
     def _column(self, role: str, given: Any, *, numeric: bool = False) -> Column:
         return Column.of(self.source, role, given, numeric=numeric).check_length(self.length)
@@ -82,14 +83,15 @@ class _Reading:
         return Column.of_labels(self.source, role, given).check_length(self.length)
 
     def _is_result(self, given: Any) -> None:
-        names = given if isinstance(given, list | tuple) and len(given) < 100 else [given]
-        named = (name for name in names if isinstance(name, str) and name in self.source)
-        self.rows.result_columns.update(map(self.source.resolve, named))
+        if isinstance(given, str):
+            self.rows.result_columns.add(self.source.resolve(given))
+        elif is_list_of_names(given) and self.source.names:
+            self.rows.result_columns.update(map(self.source.resolve, given))
 
     def _hold(self, role: str, column: Column, values: Floats, given: Any = None) -> None:
         kind = column.values.type
         named = isinstance(self.roles[role] if given is None else given, str)
-        if named and is_number(kind) and kind != pa.bool_():
+        if named and is_number(kind) and kind.bit_width > 1:
             self.held[column.name] = partial(_numbers, values, kind, column.values.null_count > 0)
 
     def _read_sides(self) -> None:
@@ -123,7 +125,6 @@ class _Reading:
         if "points" in roles:
             scores = self._read_points(None if by_name or "score" in roles else labels)
         if "score" in roles:
-            self._is_result(roles["score"])
             if labels is None:
                 scores = results.from_numbers(
                     column := self._role("score", roles["score"]), rows.sides
@@ -134,12 +135,15 @@ class _Reading:
                     column := self._labels("score", roles["score"]), labels
                 )
                 rows.names["score"] = column.name
+            if isinstance(roles["score"], str):
+                rows.result_columns.add(column.name)
         elif by_name:
-            self._is_result(roles["winner"])
             # A stream's batch holds only the ids that are new in it.
             sides = read_sides(self.source, roles)[0] if self.screening.streamed else rows.sides
             naming = Naming.of(roles.get("team_separator"), roles.get("aliases"))
             column = self._labels("winner", roles["winner"])
+            if isinstance(roles["winner"], str):
+                rows.result_columns.add(column.name)
             named = results.from_winners(column, sides, naming, labels or Meanings({}))
             if scores is not None:
                 # Where points are level, files leave the winner blank.
@@ -156,8 +160,7 @@ class _Reading:
     def _read_points(self, labels: Meanings | None) -> results.Scores | None:
         """Their scores, if those are needed."""
         rows, given = self.rows, results.points_given(self.roles["points"])
-        for each in given:
-            self._is_result(each if isinstance(each, str) else None)
+        self._is_result([each for each in given if isinstance(each, str) and each in self.source])
         if len(given) == 1:
             column = self._labels("points", given[0])
             rows.names |= dict.fromkeys(["points of a", "points of b"], column.name)

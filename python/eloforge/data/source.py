@@ -92,7 +92,7 @@ class TableSource(Source):
 
     def __init__(self, data: Any) -> None:
         self._table = _by_column(data)
-        names = self._table.column_names if isinstance(self._table, pa.Table) else None
+        names = self._table.schema.names if isinstance(self._table, pa.Table) else None
         self._names = list(names or getattr(self._table, "columns", self._table))
         self._converted: dict[str, pa.ChunkedArray] = {}
         # Text that was converted from Python's or NumPy's strings, dictionary-encoded.
@@ -250,7 +250,11 @@ def _coded_unicode(values: NDArray[np.str_]) -> pa.ChunkedArray | None:
 def _converted(values: Any) -> pa.Array | pa.ChunkedArray:
     if type(values) is np.ndarray and values.dtype.kind in "biufM":
         return as_arrow(values)
-    if getattr(values, "dtype", np.dtype(object)) != np.dtype(object):
+    dtype = getattr(values, "dtype", None)
+    if _is_a(values, "pandas", "Series") and isinstance(dtype, np.dtype) and dtype.kind in "biufM":
+        numbers = values.to_numpy()
+        return as_arrow(numbers, nulls=np.isnan(numbers) if dtype.kind == "f" else None)
+    if dtype is not None and dtype != np.dtype(object):
         return pa.array(values)
     if type(next(iter(values), None)) is np.datetime64 and set(map(type, values)) == {
         np.datetime64
