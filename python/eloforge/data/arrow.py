@@ -14,8 +14,13 @@ from eloforge.arrays import Bools, read_only
 
 _NAMES = "bool", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"
 # By the types' ids, as hashing a type takes longer than converting a short column.
-_DTYPES = {pa.from_numpy_dtype(dtype).id: dtype for dtype in map(np.dtype, _NAMES)}
-_STORED_AS = _DTYPES | {pa.date32().id: np.dtype("i4"), pa.timestamp("s").id: np.dtype("i8")}
+_DTYPES: dict[int, np.dtype[Any]] = {
+    pa.from_numpy_dtype(dtype).id: dtype for dtype in map(np.dtype, _NAMES)
+}
+_STORED_AS: dict[int, np.dtype[Any]] = _DTYPES | {
+    pa.date32().id: np.dtype("i4"),
+    pa.timestamp("s").id: np.dtype("i8"),
+}
 _TYPES = {dtype: pa.from_numpy_dtype(dtype) for dtype in _DTYPES.values()}
 _NEVER_SHARED = {
     kind.id for kind in (pa.null(), pa.bool_(), pa.string(), pa.large_string(), pa.string_view())

@@ -66,7 +66,7 @@ def are_compact_dates(numbers: Column) -> bool:
     if numbers.name not in known:
         values = numbers.values.drop_null() if numbers.values.null_count else numbers.values
         start = as_numpy(values[:100])
-        if not (present := np.count_nonzero(start == start)):
+        if not (present := int(np.count_nonzero(start == start))):
             return False
         likely = start[(start > 15e6) & (start < 22e6)].tolist()
         valid = sum(not math.isnan(_day(_fields(str(each)), True)) for each in likely)

@@ -183,7 +183,7 @@ class _Reading:
         rows, roles = self.rows, self.roles
         order = ordering.order_given(self.source, roles["order"]) if "order" in roles else []
         if rows.result_columns or self.source.after_match:
-            period = roles.get("period")
+            period: Any = roles.get("period")
             period = period if self.source.names and is_list_of_names(period) else [period]
             named = [roles.get("time"), *period, *(name for name, _ in order)]
             check_known_before(self.source, rows.result_columns, named)

@@ -27,7 +27,7 @@ class Facts(NamedTuple):
     time: Floats | None
     points_a: Floats | None
     points_b: Floats | None
-    count: Rows | None  # type: ignore[assignment]
+    copies: Rows | None
 
     @classmethod
     def of(cls, rows: OrderedRows, count: Rows | None, at: Rows | None = None) -> Self:
@@ -37,8 +37,8 @@ class Facts(NamedTuple):
         taken = [each if each is None or at is None else each[at] for each in columns]
         return cls._make([*team_keys(sides), *taken])
 
-    def take(self, rows: Rows | Bools) -> Self:
-        return self._make(None if each is None else each[rows] for each in self)
+    def take(self, rows: Rows | Bools) -> "Facts":
+        return Facts._make(None if each is None else each[rows] for each in self)
 
     def results(self, swapped: Any) -> list[Floats]:
         """Numbers that are equal where the results are, from side b's view in `swapped` rows."""
@@ -77,7 +77,7 @@ class Mirrors(NamedTuple):
         swapped = facts.a > facts.b
         meeting = [np.minimum(facts.a, facts.b), np.maximum(facts.a, facts.b)]
         meeting += [] if facts.time is None else [facts.time]
-        result = facts.results(swapped) + ([] if facts.count is None else [facts.count])
+        result = facts.results(swapped) + ([] if facts.copies is None else [facts.copies])
         order = stable_sort(meeting + result)
         new_meeting = starts_of_runs([key[order] for key in meeting], len(order))
         new_result = new_meeting | starts_of_runs([key[order] for key in result], len(order))
@@ -122,15 +122,13 @@ def misspelt_mirrors(facts: Facts, mirrors: Mirrors) -> Iterator[tuple[int, int]
     rows = np.flatnonzero(left)[:10_000]
     if facts.time is None or not len(rows):
         return
-    facts = facts.take(rows)
-    as_a, as_b = (
-        zip(side.tolist(), facts.time.tolist(), *facts.results(swapped), strict=True)  # type: ignore[union-attr]
-        for side, swapped in ((facts.a, False), (facts.b, True))
-    )
+    times, facts = facts.time[rows].tolist(), facts.take(rows)
+    as_a = zip(facts.a.tolist(), times, *facts.results(False), strict=True)
+    as_b = zip(facts.b.tolist(), times, *facts.results(True), strict=True)
     known = dict(zip(as_a, rows.tolist(), strict=True))
-    yield from (
-        (known[key], row) for key, row in zip(as_b, rows.tolist(), strict=True) if key in known
-    )
+    for key, row in zip(as_b, rows.tolist(), strict=True):
+        if key in known:
+            yield known[key], row
 
 
 def first_of_each_match(ids: Column, facts: Facts, others: dict[str, NDArray[Any]]) -> Bools:

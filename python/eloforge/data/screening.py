@@ -91,7 +91,11 @@ class Screening:
 
     def _looks_mirrored(self, facts: Facts) -> bool:
         """It notes rows that repeat the one above, too."""
-        when = facts.time if facts.time is not None else (facts.points_a + facts.points_b) * 1e10  # type: ignore[operator]
+        when = facts.time
+        if when is None:
+            assert facts.points_a is not None
+            assert facts.points_b is not None
+            when = (facts.points_a + facts.points_b) * 1e10
         # Most tables have few rows with the same sides and time, which a hash shows far sooner.
         meetings = (facts.a + 40_503) * (facts.b + 40_503) + when
         meetings.sort()

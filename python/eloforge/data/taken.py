@@ -16,7 +16,8 @@ class TakenRows(Source):
 
     def __init__(self, source: Source, rows: Rows) -> None:
         if isinstance(source, TakenRows):
-            source, rows = source.source, source.rows[rows]
+            rows = source.rows[rows]
+            source = source.source
         self.source, self.rows = source, rows
         self.after_match, self.notation = source.after_match, source.notation
 

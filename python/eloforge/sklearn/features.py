@@ -140,7 +140,7 @@ def _without_look_ahead(run: Run, groups: Rows) -> Run:
     matches = copy.copy(run.matches)
     # No period that the starting ratings left open has such a value.
     matches.ordered = replace(rows, period=np.where(doubtful, -np.pi * groups, np.nan))
-    return run.model.replay(matches, start=run.start)
+    return run.start.update(matches)
 
 
 def _from_side_b(columns: dict[str, Floats]) -> dict[str, Floats]:

@@ -12,10 +12,11 @@ from sklearn.utils import check_consistent_length
 
 from eloforge import Forecaster, Goals, Matches, Ratings
 from eloforge.arrays import Floats
+from eloforge.data.roles import columns_of
 from eloforge.data.source import Source
 from eloforge.errors import InputError
 from eloforge.sklearn import base_rate
-from eloforge.sklearn.base import RatingEstimator, names_in
+from eloforge.sklearn.base import RatingEstimator
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -162,7 +163,7 @@ class EloRegressor(RegressorMixin, RatingEstimator):
         source = super()._source(X, afresh=afresh)
         if base_rate.BASE_RATE not in self._model().columns or base_rate.BASE_RATE in source:
             return source
-        return base_rate.WithOnes(source, names_in(self._roles["a"])[0])
+        return base_rate.WithOnes(source, columns_of(self._roles, "a")[0])
 
     def _results(self, y: Any) -> dict[str, Any]:
         model = self._model()

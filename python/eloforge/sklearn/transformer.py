@@ -117,14 +117,13 @@ class EloTransformer(TransformerMixin, RatingEstimator):
         asked = pa.table(self._columns(fixtures, rows, []) | {WEIGHT: np.ones(len(rows))})
         both = pa.concat_tables([asked, *self._fitted], promote_options="permissive")
         options = self._replayed_roles() | self._notation()
-        options |= {"score": SCORE, "weight": WEIGHT, "match": None, "date_format": None}
+        options |= {"score": SCORE, "weight": WEIGHT, "match": None}
+        options |= {"date_format": None, "time_unit": "day"}
         if self.order is not None:
             known = self._with_categories(fixtures)
             given = order_given(fixtures.data, self._roles["order"])
             options["order"] = [{name: listed or known.get(name)} for name, listed in given]
-        matches = Matches(
-            both, **options | {"time_unit": "day"}, newest_first=False, repeats="keep"
-        )
+        matches = Matches(both, **options, newest_first=False, repeats="keep")
         return _stacked(self.ratings_.model.replay(matches))[: len(rows)]
 
     def _with_categories(self, matches: Matches) -> dict[str, list[str]]:
