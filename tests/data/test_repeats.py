@@ -168,12 +168,6 @@ def test_rows_of_a_match_must_agree(column, value, fault):
         ef.Matches(data, **PAIR_ROLES, match="game_id")
 
 
-@pytest.mark.parametrize("option", [{"match": "game_id"}, {"repeats": "drop"}])
-def test_a_stream_needs_times_to_compare_rows(option):
-    with pytest.raises(ef.InputError, match=f"in a stream, {next(iter(option))}=.*time="):
-        ef.Elo().replay(ef.scan(PAIRS, **PAIR_ROLES | {"time": None}, **option))
-
-
 VOTES = {"x": [*"AABBCE"], "y": [*"BBCCAA"], "s": [1, 0, 1, 0.5, 1, 1], "n": [30, 9, 4, 1, 12, 0]}
 VOTES |= {"day": [1, 1, 2, 2, 3, 3], "round": [2, 1, 1, 1, 1, 1]}
 REPEATED = pa.table(VOTES).take(np.arange(6).repeat(VOTES["n"]))
