@@ -102,6 +102,8 @@ def test_real_return_games_on_one_day_are_all_rated(results):
 def test_without_times_points_tell_and_bare_results_only_suggest():
     with pytest.raises(ef.InputError, match="from the other side"):
         ef.Matches(BOTH_SIDES, **ROLES | {"time": None})
+    with pytest.raises(ef.InputError, match="from the other side"):
+        ef.Matches(league(3000)[1].sort_values("club"), **ROLES | {"time": None})
     a, b = np.array(list(itertools.permutations(range(6), 2))).T
     with pytest.warns(UserWarning, match='repeats="drop"'):
         ef.Matches(a=a, b=b, score=a > b)

@@ -96,6 +96,13 @@ def test_a_list_of_points_has_two(cell):
         scores(data={"ft": [[1, 0], None, cell]}, points="ft")
 
 
+def test_one_sides_points_may_have_a_note():
+    data = {"x": ["1 (4)", "P-P", "2"], "y": ["1 (5)", "", "0"], "ft": ["1-1", "", "2-0"]}
+    assert_array_equal(scores(data=data, points=("x", "y")), [0.5, np.nan, 1])
+    with pytest.raises(ef.InputError, match='row 0, column "ft".*points="ft"'):
+        scores(data=data, points=("ft", "y"))
+
+
 def test_two_scorelines_are_not_taken_for_a_pair_of_names():
     assert_array_equal(ef.Matches(a=[0, 1], b=[1, 0], points=["3-1", "0-1"]).score, [1, 0])
 

@@ -15,7 +15,7 @@ from eloforge.data.labels import Meanings, example
 from eloforge.data.names import Naming
 from eloforge.data.notation import AmbiguousError
 from eloforge.data.numbers import parse_numbers, result_of
-from eloforge.data.scorelines import parse_pairs, parse_scorelines, scoreline
+from eloforge.data.scorelines import parse_pairs, parse_scorelines, scoreline, without_notes
 from eloforge.data.sides import member_rows
 from eloforge.data.source import matrix_columns, quote
 from eloforge.errors import InputError
@@ -127,7 +127,7 @@ def points_given(points: Any) -> list[Any]:
 
 
 def points_of(columns: list[Column]) -> tuple[Floats, Floats]:
-    a, b = (finite(column, missing=True) for column in columns)
+    a, b = (finite(without_notes(column), missing=True) for column in columns)
     for column, own, other in (columns[0], a, b), (columns[1], b, a):
         column.refuse(np.isnan(own) & ~np.isnan(other), "a number, as the other side has points")
     return a, b

@@ -2,15 +2,18 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
+from eloforge import _core
 from eloforge.arrays import Floats
-from eloforge.data.arrow import as_numpy
+from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.cells import Cells
 from eloforge.data.column import Column
 from eloforge.data.numbers import parse_numbers
+from eloforge.data.source import quote
 from eloforge.data.taken import TakenRows
 
 _POINTS = r"(1/2|\d*½|\d+(?:[.,]\d+)?)"
@@ -47,6 +50,26 @@ def parse_scorelines(cells: Cells) -> tuple[Floats, Floats]:
         )
     a, b = np.array(read).T
     return a[cells.codes], b[cells.codes]
+
+
+def without_notes(column: Column) -> Column:
+    """One side's points, without the shoot-out in "1 (4)" or the words of a match not played."""
+    if not column.holds_text():
+        return column
+    cells = Cells.of(column)
+    bare = [_BRACKETS.sub("", text or "").strip() for text in cells.texts]
+    lines = list(map(scoreline, bare))
+    cells_of_both = np.array([line is not None and not math.isnan(line[0]) for line in lines])
+    if cells_of_both.any():
+        raise cells.error(
+            cells_of_both,
+            f"a number. For both sides' points in one cell, pass points={quote(column.name)}.",
+        )
+    texts = _core.coded_texts(
+        ["" if line else text for text, line in zip(bare, lines, strict=True)]
+    )
+    assert texts is not None
+    return replace(column, values=pa.chunked_array([texts.take(as_arrow(cells.codes % len(bare)))]))
 
 
 def parse_pairs(column: Column) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ from eloforge.arrays import Bools, Rows
 from eloforge.data.names import JoinedNames
 from eloforge.data.ordered import OrderedRows
 from eloforge.data.repeats import Facts, Mirrors, misspelt_mirrors
+from eloforge.data.sides import team_keys
 from eloforge.data.source import Source, quote
 from eloforge.errors import InputError
 
@@ -31,7 +32,7 @@ class Screening:
         # Samples that are too short to judge alone, each with how to name one of its rows.
         self._samples: list[tuple[Facts, Callable[[int], str]]] = []
         self._sampled = 0
-        self._id_columns: list[str] = []
+        self._columns: list[str] = []
         self._drops = False
 
     def add_self_matches(self, source: Source, rows: Rows) -> None:
@@ -41,36 +42,27 @@ class Screening:
     def add_rows(self, source: Source, rows: OrderedRows, count: Rows | None) -> None:
         """Refuses rows that list their matches from both sides."""
         size, at = len(rows.score), None
-        if rows.time is None and rows.points is None:
-            return self._add_bare_rows(source, rows, count)
-        if size > 2 * (sample := max(SAMPLE_ROWS, size >> 9)):
-            at = np.concatenate([np.arange(sample), size // 2 + np.arange(sample)])
-        facts = Facts.of(rows, count, at)
+        # With no time or points, a judge who gives one verdict in both orders looks the same.
+        telling = rows.time is not None or rows.points is not None
 
         def locate(row: int) -> str:
-            return source.locate(rows.input_row(row if at is None else int(at[row])))
+            return source.locate(rows.input_row(row))
 
-        self._id_columns = source.names
-        if self.streamed:
-            self._samples.append((facts, locate))
-            self._sampled += len(facts.a)
-            if self._sampled >= SAMPLE_ROWS:
-                self.judge_samples()
-        elif self._looks_mirrored(facts):
-            mirrors = Mirrors.of(Facts.of(rows, count))
-            if mirrors.many:
-                raise InputError(
-                    _both_sides(mirrors, lambda row: source.locate(rows.input_row(row)))
-                )
-
-    def _add_bare_rows(self, source: Source, rows: OrderedRows, count: Rows | None) -> None:
-        """With no time or points, a judge who gives one verdict in both orders looks the same."""
-        size = len(rows.score)
-        if not self.streamed and 20 <= size < 1 << 15 and 2 * rows.score.sum() == size:
-            mirrors = Mirrors.of(Facts.of(rows, count))
+        suspect = rows.time is None and not self.streamed and _is_balanced(rows)
+        if telling:
+            if size > 2 * (sample := max(SAMPLE_ROWS, size >> 9)):
+                at = np.concatenate([np.arange(sample), size // 2 + np.arange(sample)])
+            facts, self._columns = Facts.of(rows, count, at), source.names
+            if self.streamed:
+                self._samples.append((facts, lambda row: locate(row if at is None else at[row])))
+                self._sampled += len(facts.a)
+                return self.judge_samples() if self._sampled >= SAMPLE_ROWS else None
+            suspect |= self._looks_mirrored(facts)
+        if suspect and (mirrors := Mirrors.of(Facts.of(rows, count))).many:
+            if telling:
+                raise InputError(_both_sides(mirrors, locate))
             if mirrors.share == 1 and mirrors.mirrored >= 10:
-                advice = _both_sides(mirrors, lambda row: source.locate(rows.input_row(row)))
-                self._warnings["mirrors"] = advice
+                self._warnings["mirrors"] = _both_sides(mirrors, locate)
 
     def judge_samples(self) -> None:
         samples, self._samples, self._sampled = self._samples, [], 0
@@ -103,7 +95,7 @@ class Screening:
             return False
         same = np.logical_and.reduce([each[1:] == each[:-1] for each in facts if each is not None])
         if len(when) >= 8 and 2 * same.sum() >= len(when) and not same.all():
-            named = (str(name) for name in self._id_columns)
+            named = (str(name) for name in self._columns)
             ids = [name for name in named if name.lower().strip("_ id") in ("", "match", "game")]
             self._warnings["copies"] = (
                 "most rows repeat the one above, and each is rated as a match. If a match has "
@@ -121,12 +113,12 @@ class Screening:
             return kept
         self._drops |= mirrors.beyond_chance and (mirrors.share >= 0.1 or mirrors.many)
         if not self._drops:
-            self._warnings.setdefault(
-                "mirrors",
-                f"{source.locate(int(mirrors.later[0]))} mirrors "
-                f"{source.locate(int(mirrors.earlier[0]))}, but so few rows do that they are taken "
-                "for real return matches, and kept. To drop them, pass match= with their ids.",
-            )
+            if mirrors.share >= 0.01:
+                self._warnings["mirrors"] = (
+                    f"{source.locate(int(mirrors.later[0]))} mirrors "
+                    f"{source.locate(int(mirrors.earlier[0]))}, but as so many rows have no mirror, "
+                    "they are taken for real return matches, and kept. To join rows, pass match=."
+                )
             return kept
         kept[mirrors.later] = False
         for row, other in misspelt_mirrors(facts, mirrors):
@@ -146,6 +138,19 @@ class Screening:
             messages.append(f"the same entity is on both sides, so these count as fixtures: {rows}")
         for message in filter(None, messages):
             warnings.warn(message, stacklevel=_callers_level())
+
+
+def _is_balanced(rows: OrderedRows) -> bool:
+    """Whether both sides' totals are equal, as they are if every row has a mirror. Without times,
+    that may stand too far away for a sample."""
+    if rows.points is not None:
+        equal = rows.points[0].sum() == rows.points[1].sum()
+    else:
+        equal = len(rows.score) <= 1 << 20 and 2 * rows.score.sum() == len(rows.score)
+    if not equal or not len(rows.score):
+        return False
+    a, b = team_keys(rows.sides)
+    return bool(np.isclose(a @ rows.score, b @ (1 - rows.score), rtol=1e-9))
 
 
 def _both_sides(mirrors: Mirrors, locate: Callable[[int], str]) -> str:
