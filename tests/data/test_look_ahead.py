@@ -27,6 +27,7 @@ def cup(rounds):
         ["9:00", "09:30", "15:00"],
         ["2023-12-31", "2024-01-02", "2024-1-10"],
         ["R15", "R16", "R32"],
+        ["é" + "9" * 30, "é1" + "0" * 30, "é1" + "0" * 29 + "1"],
     ],
 )
 def test_text_that_differs_only_in_digits_goes_in_counting_order(forecasts, rounds):
@@ -44,6 +45,7 @@ def test_many_serial_names(width):
     "rounds",
     [
         ROUNDS,
+        ["", "1", "x"],
         ["R64", "R32", "R16"],
         ["1/8", "1/4", "1/2"],
         ["31/01/2024", "01/02/2024", "02/02/2024"],

@@ -99,7 +99,7 @@ def test_a_list_of_points_has_two(cell):
 def test_one_sides_points_may_have_a_note():
     data = {"x": ["1 (4)", "P-P", "2"], "y": ["1 (5)", "", "0"], "ft": ["1-1", "", "2-0"]}
     assert_array_equal(scores(data=data, points=("x", "y")), [0.5, np.nan, 1])
-    with pytest.raises(ef.InputError, match='row 0, column "ft".*points="ft"'):
+    with pytest.raises(ef.InputError, match=r'row 0, column "ft".*points="ft"'):
         scores(data=data, points=("ft", "y"))
 
 

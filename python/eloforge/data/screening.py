@@ -116,8 +116,8 @@ class Screening:
             if mirrors.share >= 0.01:
                 self._warnings["mirrors"] = (
                     f"{source.locate(int(mirrors.later[0]))} mirrors "
-                    f"{source.locate(int(mirrors.earlier[0]))}, but as so many rows have no mirror, "
-                    "they are taken for real return matches, and kept. To join rows, pass match=."
+                    f"{source.locate(int(mirrors.earlier[0]))}, but too few rows do, so they are "
+                    "taken for real return matches, and kept. To join rows, pass match=."
                 )
             return kept
         kept[mirrors.later] = False

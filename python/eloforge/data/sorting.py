@@ -53,3 +53,11 @@ def starts_of_runs(keys: list[NDArray[Any]], rows: int) -> Bools:
     for key in keys:
         starts[1:] |= key[1:] != key[:-1]
     return starts
+
+
+def dense_ranks(keys: list[NDArray[Any]]) -> Rows:
+    """Numbers from 0 up that sort as the keys do, and are equal where all of those are."""
+    order = stable_sort(keys)
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = starts_of_runs([key[order] for key in keys], len(order)).cumsum() - 1
+    return ranks

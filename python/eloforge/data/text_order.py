@@ -1,64 +1,86 @@
-"""What order text is in. "Round 2" comes before "Round 10", but "QF" and "F" have no order."""
+"""What order text is in. "Round 2" comes before "Round 10", but "QF" and "F" have no order.
 
-import re
-from collections import defaultdict
+A text's pattern is the text with each number written as 0. There may be millions of texts, such as
+the ids of matches, so the work is done on all their bytes at once.
+"""
+
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from eloforge.arrays import Rows
+from eloforge.data.arrow import as_arrow, as_numpy
+from eloforge.data.sorting import dense_ranks
 
-_DIGITS = re.compile("([0-9]+)")
-# Where counting from the left misleads: 31/01/24, "Week 3 2024" and 12:30 PM.
-_DATE = re.compile(r"\b\d\d?([-/.])\d\d?\1(\d\d|\d{4})\b|\d ?[ap]m\b", re.IGNORECASE)
-_LATE_YEAR = re.compile(r"^\D*\d{1,3}\D(?:.*\D)?((?:19|20)\d\d)\b")
+# Text with more numbers than this has no order.
+MOST_NUMBERS = 8
+_KNOCKOUT_SIZES = 2 ** np.arange(1, 10)
 
 
 def counting_order(texts: pa.Array) -> tuple[Rows, Rows]:
-    """Each distinct text's rank, and its pattern. Only texts of one pattern have an order."""
-    if (ranks := _serial_ranks(texts)) is not None:
-        return ranks, np.zeros(len(texts), np.int64)
-    patterns, numbers = [], defaultdict(set)
-    keys = []
-    for text in texts.to_pylist():
-        parts = _DIGITS.split(text or "")
-        # Comparing by length and then as text counts, however many digits there are.
-        counts = tuple((len(digits), digits) for digits in (p.lstrip("0") for p in parts[1::2]))
-        patterns.append(pattern := (*parts[::2], _unordered_part(text or "")))
-        numbers[pattern].add(counts[-1][1] if counts else "")
-        keys.append((pattern, counts))
-    knockouts = {pattern for pattern, last in numbers.items() if _count_down(last)}
-    kinds = [key if key[0] in knockouts else key[0] for key in keys]
-    rank = {key: at for at, key in enumerate(sorted(set(keys)))}
-    kind = {each: at for at, each in enumerate(dict.fromkeys(kinds))}
-    return np.array([rank[key] for key in keys], int), np.array([kind[k] for k in kinds], int)
-
-
-def _unordered_part(text: str) -> str:
-    year = _LATE_YEAR.match(text)
-    return text if _DATE.search(text) else year[1] if year else ""
-
-
-def _count_down(numbers: set[str]) -> bool:
-    """Whether they are like those of R32, R16 and R8, which count who is left in a knockout."""
-    sizes = {"2", "4", "8", "16", "32", "64", "128", "256", "512"}
-    return numbers <= sizes and not numbers <= {"2", "4"}
-
-
-def _serial_ranks(texts: pa.Array) -> Rows | None:
-    """Many texts such as "m0001", with their digits in the same places, are sorted as text."""
-    if len(texts) < 1000 or texts.null_count:
-        return None
+    """Each distinct text's rank, and its kind. Only texts of one kind have a known order."""
     import pyarrow.compute as pc
 
+    if not len(texts):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    patterns, numbers, last = _split(texts.cast(pa.large_string()))
+    coded = patterns.dictionary_encode()
+    codes, distinct = as_numpy(coded.indices), coded.dictionary
+    pattern = as_numpy(pc.rank(distinct))[codes]
+    ranks = dense_ranks([pattern, *numbers])
+
+    def has(regex: str) -> NDArray[Any]:
+        return as_numpy(pc.match_substring_regex(distinct, regex, ignore_case=True))[codes]
+
+    def for_all_alike(holds: NDArray[Any]) -> NDArray[Any]:
+        return np.equal(np.bincount(codes, ~holds), 0)[codes]
+
+    # Counting from the left misleads for 31/01/24, 12:30 PM and "Week 3 2024", and for R32 and R16,
+    # which count who is left in a knockout.
+    year_first = numbers[0] > 999
+    unordered = (has(r"\b0(/0/|-0-|\.0\.)0\b") & ~year_first) | has(r"0 ?[ap]m\b")
+    unordered |= for_all_alike(np.isin(last, _KNOCKOUT_SIZES)) & ~for_all_alike(last <= 4)
+    unordered |= has(f"(0[^0]*){{{MOST_NUMBERS + 1}}}")
+    late_year = (numbers * ((numbers >= 1900) & (numbers < 2100))).max(axis=0) * ~year_first
+    return ranks, dense_ranks([pattern, late_year, (ranks + 1) * unordered])
+
+
+def _split(texts: pa.Array) -> tuple[pa.Array, NDArray[np.uint64], NDArray[np.uint64]]:
+    """The patterns; a row for the texts' first numbers, their second and so on; and their last."""
+    bounds = np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
+    letters = np.frombuffer(texts.buffers()[2], np.uint8)[bounds[0] : bounds[-1]]
+    bounds = bounds - bounds[0]
+    is_digit = letters - np.uint8(ord("0")) < 10
+    follows_digit = np.append(False, is_digit)
+    follows_digit[bounds] = False
+    kept = ~(is_digit & follows_digit[:-1])
+    patterns = _texts(np.where(is_digit, np.uint8(ord("0")), letters)[kept], _before(kept)[bounds])
+
+    begins = is_digit & kept
+    digits = letters[is_digit]
+    written = _texts(digits, np.append(np.flatnonzero(begins[is_digit]), len(digits)))
     try:
-        fixed = texts.cast(pa.binary(width := len(texts[0].as_py().encode())))
+        values = as_numpy(written.cast(pa.uint64()))
     except pa.ArrowInvalid:
-        return None
-    letters = np.frombuffer(fixed.buffers()[1], np.uint8, len(texts) * width, fixed.offset * width)
-    patterns = np.where(letters - np.uint8(ord("0")) < 10, 0, letters).reshape(len(texts), width)
-    if (patterns != patterns[0]).any() or _unordered_part(texts[0].as_py()):
-        return None
-    ranks = np.empty(len(texts), np.int64)
-    ranks[pc.sort_indices(texts)] = np.arange(len(texts))
-    return ranks
+        # Their ranks stand in for numbers that are too long.
+        stripped = [each.lstrip("0") for each in written.to_pylist()]
+        rank = {
+            each: at for at, each in enumerate(sorted(set(stripped), key=lambda s: (len(s), s)))
+        }
+        values = np.array([rank[each] + 10_000 for each in stripped], np.uint64)
+    firsts = _before(begins)[bounds]
+    counts, values = np.diff(firsts), np.append(values, np.uint64(0))
+    places = np.arange(np.clip(counts.max(), 1, MOST_NUMBERS))[:, None]
+    numbers = values[np.where(places < counts, firsts[:-1] + places, -1)]
+    return patterns, numbers, values[np.where(counts > 0, firsts[1:] - 1, -1)]
+
+
+def _before(flags: NDArray[Any]) -> Rows:
+    return np.append(0, flags.cumsum())
+
+
+def _texts(letters: NDArray[np.uint8], bounds: Rows) -> pa.Array:
+    buffers = [None, as_arrow(bounds).buffers()[1], pa.py_buffer(letters)]
+    return pa.Array.from_buffers(pa.large_string(), len(bounds) - 1, buffers)
