@@ -67,7 +67,8 @@ class Column:
         values = self.castable()
         if pa.types.is_dictionary(values.type):
             values = values.cast(values.type.value_type)
-        return values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
+        plain = _without_views(values.type)
+        return values if plain == values.type else values.cast(plain)
 
     def castable(self) -> pa.ChunkedArray:
         """The values in a type that Arrow can cast, with no row copied."""
@@ -177,6 +178,15 @@ class Column:
             at: np.append(part, np.int32(-1)) for at, part in zip(order, parts, strict=False)
         }
         return [recodings[at] for at in used], encoded.dictionary
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    """polars exports its text as views, which few of Arrow's functions take."""
+    if pa.types.is_large_list(kind):
+        return pa.large_list(kind.value_field.with_type(_without_views(kind.value_type)))
+    if pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
 def joined(columns: list[Column]) -> Column:

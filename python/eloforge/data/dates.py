@@ -102,7 +102,7 @@ def _split(column: Column) -> tuple[Cells, Cells]:
 
 
 def _fields(text: str) -> list[str]:
-    """ "sat, 3rd march 2024" is 3, march and 2024."""
+    """Those of "sat, 3rd march 2024" are 3, march and 2024."""
     compact = _COMPACT.fullmatch(text)
     return list(compact.groups()) if compact else _FIELD.findall(_FILLER.sub("", text))
 

@@ -71,7 +71,7 @@ def text_of(ids: pa.Array) -> bytes:
 
 
 def whole_float_aliases(ids: pa.Array) -> dict[str, str]:
-    """ "1.0" beside "1" is the same integer, from a column that had a null in it."""
+    """Beside "1", the id "1.0" is the same integer, from a column that had a null in it."""
     names = set(ids.to_pylist())
     found = filter(None, map(_WHOLE_FLOAT.fullmatch, names))
     return {each[0]: each[1] for each in found if each[1] in names}

@@ -60,7 +60,7 @@ class _Reading:
         self._read_results()
         if "weight" in roles:
             self.rows.weight = results.weights_of(column := self._role("weight", roles["weight"]))
-            self._hold("weight", column, self.rows.weight)
+            self._hold(roles["weight"], column, self.rows.weight)
         if len(self_matches := self.rows.sides.repeats()[0]):
             self.held.pop(self.rows.names.get("score", ""), None)
             self.rows.score[self_matches] = math.nan
@@ -88,10 +88,9 @@ class _Reading:
         elif is_list_of_names(given) and self.source.names:
             self.rows.result_columns.update(map(self.source.resolve, given))
 
-    def _hold(self, role: str, column: Column, values: Floats, given: Any = None) -> None:
+    def _hold(self, given: Any, column: Column, values: Floats) -> None:
         kind = column.values.type
-        named = isinstance(self.roles[role] if given is None else given, str)
-        if named and is_number(kind) and kind.bit_width > 1:
+        if isinstance(given, str) and is_number(kind) and kind.bit_width > 1:
             self.held[column.name] = partial(_numbers, values, kind, column.values.null_count > 0)
 
     def _read_sides(self) -> None:
@@ -104,11 +103,8 @@ class _Reading:
             self._is_result(self.roles["loser"])
         if is_text(id_type):
             text = text_of(ids := sides.ids())
-            if (
-                b".0" in text
-                and not self.screening.streamed
-                and (alike := whole_float_aliases(ids))
-            ):
+            may_rename = b".0" in text and not self.screening.streamed
+            if may_rename and (alike := whole_float_aliases(ids)):
                 rows.sides = renamed(sides, Naming(None, alike))
             if "team_separator" not in self.roles:
                 self.screening.joined_names.add(ids, text)
@@ -125,37 +121,44 @@ class _Reading:
         if "points" in roles:
             scores = self._read_points(None if by_name or "score" in roles else labels)
         if "score" in roles:
-            if labels is None:
-                scores = results.from_numbers(
-                    column := self._role("score", roles["score"]), rows.sides
-                )
-                self._hold("score", column, scores.values)
-            else:
-                scores = results.from_labels(
-                    column := self._labels("score", roles["score"]), labels
-                )
-                rows.names["score"] = column.name
-            if isinstance(roles["score"], str):
-                rows.result_columns.add(column.name)
+            scores = self._read_scores(labels)
         elif by_name:
-            # A stream's batch holds only the ids that are new in it.
-            sides = read_sides(self.source, roles)[0] if self.screening.streamed else rows.sides
-            naming = Naming.of(roles.get("team_separator"), roles.get("aliases"))
-            column = self._labels("winner", roles["winner"])
-            if isinstance(roles["winner"], str):
-                rows.result_columns.add(column.name)
-            named = results.from_winners(column, sides, naming, labels or Meanings({}))
-            if scores is not None:
-                # Where points are level, files leave the winner blank.
-                cells = Cells.of(column)
-                blank = np.array([text is None for text in cells.texts])[cells.codes]
-                np.copyto(named.values, scores.values, where=np.isnan(named.values) & blank)
-            scores = named
-            if labels is not None:
-                rows.names["score"] = column.name
+            scores = self._read_winners(labels, scores)
         elif rows.winner_first or scores is None:
             scores = results.Scores(np.full(self.length, 1.0 if rows.winner_first else math.nan), 1)
         rows.score, rows.highest_score = scores
+
+    def _read_scores(self, labels: Meanings | None) -> results.Scores:
+        given = self.roles["score"]
+        column = self._role("score", given) if labels is None else self._labels("score", given)
+        self.rows.names["score"] = column.name
+        if isinstance(given, str):
+            self.rows.result_columns.add(column.name)
+        if labels is not None:
+            return results.from_labels(column, labels)
+        scores = results.from_numbers(column, self.rows.sides)
+        self._hold(given, column, scores.values)
+        return scores
+
+    def _read_winners(
+        self, labels: Meanings | None, by_points: results.Scores | None
+    ) -> results.Scores:
+        roles = self.roles
+        column = self._labels("winner", roles["winner"])
+        if isinstance(roles["winner"], str):
+            self.rows.result_columns.add(column.name)
+        if labels is not None:
+            self.rows.names["score"] = column.name
+        # A stream's batch holds only the ids that are new in it.
+        sides = read_sides(self.source, roles)[0] if self.screening.streamed else self.rows.sides
+        naming = Naming.of(roles.get("team_separator"), roles.get("aliases"))
+        scores = results.from_winners(column, sides, naming, labels or Meanings({}))
+        if by_points is not None:
+            # Where points are level, files leave the winner blank.
+            cells = Cells.of(column)
+            blank = np.array([text is None for text in cells.texts])[cells.codes]
+            np.copyto(scores.values, by_points.values, where=np.isnan(scores.values) & blank)
+        return scores
 
     def _read_points(self, labels: Meanings | None) -> results.Scores | None:
         """Their scores, if those are needed."""
@@ -175,7 +178,7 @@ class _Reading:
         ]
         rows.points = results.points_of(columns)
         for column, values, each in zip(columns, rows.points, given, strict=True):
-            self._hold("points", column, values, each)
+            self._hold(each, column, values)
         decide = not rows.winner_first and "score" not in self.roles
         return results.from_points(*rows.points) if decide else None
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from eloforge.arrays import Rows
+from eloforge.arrays import Bools, Rows
 from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.sorting import dense_ranks
 
@@ -31,11 +31,11 @@ def counting_order(texts: pa.Array) -> tuple[Rows, Rows]:
     pattern = as_numpy(pc.rank(distinct))[codes]
     ranks = dense_ranks([pattern, *numbers])
 
-    def has(regex: str) -> NDArray[Any]:
-        return as_numpy(pc.match_substring_regex(distinct, regex, ignore_case=True))[codes]
+    def has(regex: str) -> Bools:
+        return as_numpy(pc.match_substring_regex(distinct, regex, ignore_case=True)).take(codes)
 
-    def for_all_alike(holds: NDArray[Any]) -> NDArray[Any]:
-        return np.equal(np.bincount(codes, ~holds), 0)[codes]
+    def for_all_alike(holds: Bools) -> Bools:
+        return np.equal(np.bincount(codes, ~holds)[codes], 0)
 
     # Counting from the left misleads for 31/01/24, 12:30 PM and "Week 3 2024", and for R32 and R16,
     # which count who is left in a knockout.
