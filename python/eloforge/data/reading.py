@@ -194,7 +194,9 @@ class _Reading:
         keys = []
         for given, listed in order:
             keys.append(ordering.key_of(column := self._column("order", given), listed, rows.score))
-            values = column.plain() if is_text(column.values.type) else column.castable()
+            values = (
+                column.castable() if pa.types.is_dictionary(column.values.type) else column.plain()
+            )
             rows.order.append(values := values if self.screening.streamed else copied(values))
             if isinstance(given, str) and values.type == column.values.type:
                 self.held[column.name] = partial(pa.chunked_array, values.chunks, values.type)

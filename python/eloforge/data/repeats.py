@@ -43,7 +43,7 @@ class Facts(NamedTuple):
     def results(self, swapped: Any) -> list[Floats]:
         """Numbers that are equal where the results are, from side b's view in `swapped` rows."""
         # Rounding makes 0.3 and 0.7 mirror each other.
-        results = [np.round(np.where(swapped, 0.5 - self.score, self.score - 0.5), 9)]
+        results = [np.where(swapped, 0.5 - self.score, self.score - 0.5).clip(-1e9, 1e9).round(9)]
         if self.points_a is not None and self.points_b is not None:
             results.append(np.where(swapped, self.points_b, self.points_a))
             results.append(np.where(swapped, self.points_a, self.points_b))

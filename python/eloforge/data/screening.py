@@ -87,7 +87,7 @@ class Screening:
         if when is None:
             assert facts.points_a is not None
             assert facts.points_b is not None
-            when = (facts.points_a + facts.points_b) * 1e10
+            when = (facts.points_a + facts.points_b) * np.pi
         # Most tables have few rows with the same sides and time, which a hash shows far sooner.
         meetings = (facts.a + 40_503) * (facts.b + 40_503) + when
         meetings.sort()

@@ -35,7 +35,7 @@ def counting_order(texts: pa.Array) -> tuple[Rows, Rows]:
         return as_numpy(pc.match_substring_regex(distinct, regex, ignore_case=True)).take(codes)
 
     def for_all_alike(holds: Bools) -> Bools:
-        return np.equal(np.bincount(codes, ~holds)[codes], 0)
+        return ~np.isin(codes, codes[~holds])
 
     # Counting from the left misleads for 31/01/24, 12:30 PM and "Week 3 2024", and for R32 and R16,
     # which count who is left in a knockout.
