@@ -77,7 +77,8 @@ def test_any_text_is_a_score(text):
     score = parse_score(text)
     if not math.isnan(score.games_margin):
         assert -1 <= score.games_margin <= 1
-        assert not (score.walkover or score.retired)
+        assert not score.walkover
+        assert not score.retired
 
 
 def test_rounds_are_rated_in_order_and_walkovers_teach_nothing(tmp_path):
@@ -92,7 +93,7 @@ def test_rounds_are_rated_in_order_and_walkovers_teach_nothing(tmp_path):
 
 def test_files_are_taken_by_year(tmp_path):
     names = ["atp_matches_2019.csv", "atp_matches_qual_chall_2018.csv", "atp_matches_2018.csv"]
-    paths = [save(tmp_path, name, match()) for name in names]
+    paths = [save(tmp_path, name, match(tourney_id=name)) for name in names]
     save(tmp_path, "atp_matches_doubles_2018.csv", {"winner1_id": 1})
     for given_paths in (paths, tmp_path):
         data = tennis(given_paths, order="file").data

@@ -45,9 +45,7 @@ def test_our_modules_are_imported_at_the_top(modules):
     hidden = [
         f"{path}:{node.lineno}"
         for path, node in nodes(modules)
-        if is_ours(node)
-        and node not in modules[path].body
-        and package_of(path) not in ("files", "datasets")
+        if is_ours(node) and node not in modules[path].body
     ]
     assert hidden == []
 
@@ -84,4 +82,6 @@ def test_only_the_engine_package_drives_the_engine(modules):
 def test_a_model_is_imported_without_the_heavy_libraries():
     program = "import sys; from eloforge import Elo, Matches; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"polars", "pyarrow.compute", "pandas", "scipy", "duckdb"} & set(loaded)
+    assert not {"polars", "pyarrow.compute", "pandas", "scipy", "duckdb", "eloforge.files"} & set(
+        loaded
+    )

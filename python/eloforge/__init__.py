@@ -2,6 +2,8 @@
 
 import lazy_loader
 
+# It must be there before a fork, to notice one.
+from eloforge import forking  # noqa: F401
 from eloforge._core import VERSION
 
 __version__ = VERSION

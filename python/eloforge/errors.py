@@ -8,7 +8,7 @@ from typing import Any
 # What each extra of pyproject.toml installs.
 _EXTRAS = {
     "dask": '"dask[distributed]"',
-    "excel": "fastexcel",
+    "excel": "python-calamine",
     "plot": "matplotlib",
     "sklearn": "scikit-learn",
 }

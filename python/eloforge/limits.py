@@ -16,8 +16,11 @@ MEMBERS = 10_000
 THREADS = 1_024
 SWEEP_MEMORY = 2 << 30
 _ALWAYS_FITS = 1 << 20
-# polars took 700 MB of address space to read a small file on two cores, and died with 500 MB.
-_POLARS_ADDRESS_SPACE = 640 << 20
+# A compressed file may unpack to this many bytes, or to this many times its size if that is more.
+UNPACKED_BYTES = 256 << 20
+UNPACKED_RATIO = 100
+# In the rows of a block of text, once the short ones are as wide as the widest.
+PADDED_CELLS = 100_000_000
 
 
 def check(count: int, limit: int, what: str, advice: str = "") -> None:
@@ -33,12 +36,11 @@ def check_room(numbers: int, what: str) -> None:
         )
 
 
-def check_room_for_polars() -> None:
-    """It ends the process if an allocation fails."""
-    if "polars" not in sys.modules and (left := _address_space_left()) < _POLARS_ADDRESS_SPACE:
-        raise MemoryError(
-            f"reading files takes {_POLARS_ADDRESS_SPACE >> 20} MiB of address space or more, and "
-            f"ulimit -v leaves {max(left, 0) >> 20}. Raise it, or use a pyarrow table or dataset."
+def check_unpacked(name: str, unpacked: int, packed: int) -> None:
+    if unpacked > max(UNPACKED_BYTES, UNPACKED_RATIO * packed):
+        raise InputError(
+            f"{name} unpacks past the limit of {UNPACKED_BYTES >> 20} MiB and {UNPACKED_RATIO} "
+            "times its size. If you trust it, unpack it first."
         )
 
 

@@ -144,8 +144,8 @@ def test_help_has_examples_and_imports_nothing_heavy(command):
 def test_rate_imports_only_what_it_needs(eloforge):
     out, modules = imported_by(*eloforge.expand("rate LEAGUE"))
     assert "Dunmoor Town" in out
-    assert "polars.io" in modules
-    assert not modules & {"pandas.core", "scipy", "matplotlib", "tqdm"}
+    assert "pyarrow.csv" in modules
+    assert not modules & {"pandas.core", "polars", "duckdb", "scipy", "matplotlib", "tqdm"}
 
 
 def test_a_formula_after_a_semicolon_stays_text(eloforge):

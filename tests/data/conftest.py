@@ -5,7 +5,7 @@ import pytest
 import eloforge as ef
 
 
-@pytest.fixture(params=["Matches"])
+@pytest.fixture(params=["Matches", "scan by 1", "scan by 2", "scan"])
 def way_in(request):
     """A function from columns and roles to something to replay."""
 

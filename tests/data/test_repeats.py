@@ -143,6 +143,9 @@ def test_rows_with_one_id_are_one_match(rate):
     assert rate(PAIRS, **PAIR_ROLES, match="game_id") == {"Foxes": 1500.575, "Owls": 1499.425}
     assert rate(BOTH_SIDES, **ROLES, match="day") == ONCE
     with pytest.warns(UserWarning, match='most rows repeat the one above.*match="game_id"'):
+        ef.Matches(PAIRS, **PAIR_ROLES)
+    # A stream holds only the columns in use, so it has no id to name.
+    with pytest.warns(UserWarning, match="most rows repeat the one above.*match="):
         rate(PAIRS, **PAIR_ROLES)
     rate(PAIRS, **PAIR_ROLES, repeats="keep")
 
@@ -168,6 +171,12 @@ def test_rows_of_a_match_must_agree(column, value, fault):
     data = PAIRS | {column: [*PAIRS[column][:2], value, *PAIRS[column][3:]]}
     with pytest.raises(ef.InputError, match=f'row 2, column "game_id".*{fault}'):
         ef.Matches(data, **PAIR_ROLES, match="game_id")
+
+
+@pytest.mark.parametrize("option", [{"match": "game_id"}, {"repeats": "drop"}])
+def test_a_stream_needs_times_to_compare_rows(option):
+    with pytest.raises(ef.InputError, match=f"in a stream, {next(iter(option))}=.*time="):
+        ef.Elo().replay(ef.scan(PAIRS, **PAIR_ROLES | {"time": None}, **option))
 
 
 VOTES = {"x": [*"AABBCE"], "y": [*"BBCCAA"], "s": [1, 0, 1, 0.5, 1, 1], "n": [30, 9, 4, 1, 12, 0]}

@@ -51,7 +51,11 @@ def played_in_order(rows):
     ],
 )
 def test_rows_are_sorted_and_outputs_stay_aligned(form, times, when, roles, playing_order):
-    columns = {"t": [times[at] for at in when], "round": [2, 2, 2, 1], "event": ["E10", "E9", "E9", "E10"]}
+    columns = {
+        "t": [times[at] for at in when],
+        "round": [2, 2, 2, 1],
+        "event": ["E10", "E9", "E9", "E10"],
+    }
     run = replay(form, columns, time="t", **roles)
     assert_array_equal(run.forecast, played_in_order(playing_order))
     assert run.table().select(["a", "b", "score"]).to_pydict() == dict(

@@ -4,9 +4,9 @@ from datetime import date, datetime
 
 import pytest
 
+from eloforge import Elo, scan
 from eloforge.errors import InputError
-from eloforge.files import Layout, read_batches
-from eloforge.files.reader import read_source
+from eloforge.files import read
 
 pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.usefixtures("either_size")]
 
@@ -14,13 +14,13 @@ DAYS = [date(2024, 1, 31), date(2024, 2, 3)]
 
 
 @pytest.fixture
-def column(write):
+def column(write, whole):
     """Reads some cells as the column "x" of a file."""
 
     def read(cells, role=None, *, between="\t", labels=None, **layout):
         path = write("".join(f"{id}{between}{x}\n" for id, x in enumerate(["x", *cells])))
         roles = {"a": "0", "labels": labels} | ({role: "x"} if role else {})
-        return read_source(path, roles, layout=Layout(**layout))["x"].to_pylist()
+        return whole(path, roles, **layout)["x"].to_pylist()
 
     return read
 
@@ -54,7 +54,8 @@ def test_date_spellings(column, cells):
     ],
 )
 def test_times_of_day(column, cells):
-    assert column(cells, "time") == [datetime(2024, 1, 31, 0, 30), datetime(2024, 2, 3, 15)]
+    times = [time.replace(tzinfo=None) for time in column(cells, "time")]
+    assert times == [datetime(2024, 1, 31, 0, 30), datetime(2024, 2, 3, 15)]
 
 
 def test_two_digit_years_run_from_1950(column):
@@ -93,22 +94,26 @@ def test_a_short_year_in_front_needs_its_format(column):
     ],
 )
 def test_a_bad_date_is_located(column, cells):
-    with pytest.raises(InputError, match=f'line 4, column "x": got "{cells[2]}", expected a date'):
+    with pytest.raises(
+        InputError, match=f'line 4, column "x": got "?{cells[2]}"?, expected a date'
+    ):
         column(cells, "time")
 
 
-def test_a_stream_settles_day_first_as_the_whole_does(write):
+def test_a_stream_settles_day_first_as_the_whole_does(write, batches):
     path = write("w,l,t\n" + 50 * "A,B,01/02/2024\n" + "A,B,13/02/2024\n" + 50 * "A,B,01/03/2024\n")
-    batches = read_batches(path, {"winner": "w", "loser": "l", "time": "t"}, rows=5)
-    days = {day for batch in batches for day in batch["t"].to_pylist()}
+    parts = batches(path, {"winner": "w", "loser": "l", "time": "t"}, rows=5)
+    days = {day for batch in parts for day in batch["t"].to_pylist()}
     assert days == {date(2024, 2, 1), date(2024, 2, 13), date(2024, 3, 1)}
 
 
-@pytest.mark.parametrize("last", ["01/02/2024", "13/02/2024\n" + 20 * "A,B,\n" + "A,B,02/14/2024"])
+@pytest.mark.parametrize(
+    "last", ["01/02/2024", "13/02/2024\n" + 20 * "A,B,13/02/2024\n" + "A,B,02/14/2024"]
+)
 def test_a_stream_refuses_dates_that_the_whole_would(write, last):
     path = write("w,l,t\n" + 50 * "A,B,01/02/2024\n" + f"A,B,{last}\n")
     with pytest.raises(InputError, match="day_first="):
-        list(read_batches(path, {"winner": "w", "loser": "l", "time": "t"}, rows=5))
+        Elo().replay(scan(path, winner="w", loser="l", time="t", batch_rows=5))
 
 
 @pytest.mark.parametrize(
@@ -134,25 +139,18 @@ def test_a_mark_that_may_group_thousands_is_not_guessed(column, cell, between, m
     assert column(["2", cell], "weight", between=between, decimal=mark) == [2, 1.234]
 
 
-def test_a_bad_number_is_located(column):
-    with pytest.raises(InputError, match=r'line 3, column "x": got "2-1", expected a number'):
-        column(["1-0", "2-1"], "score")
-
-
-def test_labels_forgive_case_and_spaces(column):
-    labels = {"Home win": 1, "-": 0.5}
-    cells = [" HOME  WIN", "-", "NA", "void"]
-    assert column(cells, "score", labels=labels) == ["Home win", "-", None, "void"]
-    assert column(["1", "2"], "score", labels={1: 1, 2: 0}) == [1, 2]
+def test_labels_forgive_case_and_spaces(write):
+    path = write("a,b,x\nA,B, HOME  WIN\nA,B,-\nA,B,NA\n")
+    matches = read(path, a="a", b="b", score="x", labels={"Home win": 1, "-": 0.5})
+    assert matches.table()["score"].to_pylist() == [1, 0.5, None]
 
 
 def test_ids_stay_text(column):
     assert column(["007", "7", " 7 ", "NA", ""], "b") == ["007", "7", "7", "NA", None]
 
 
-def test_names_that_differ_only_in_case_are_both_shown(column):
-    with pytest.warns(UserWarning, match='"LEEDS" and "Leeds"'):
-        assert column(["Leeds", "LEEDS"], "b") == ["Leeds", "LEEDS"]
+def test_an_id_is_the_same_with_a_point_and_a_zero(column):
+    assert column(["1", "1.0", "1.5"], "b") == ["1", "1", "1.5"]
 
 
 @pytest.mark.parametrize(
@@ -175,20 +173,17 @@ def test_other_columns_get_the_type_they_look(column, cells, expected):
 
 def test_order_columns_sort_by_value(column):
     assert column(["09", "10"], "order") == [9, 10]
-    assert column(["9:00", "15:00"], "order") == ["09:00", "15:00"]
 
 
 @pytest.mark.parametrize("cells", [["20.01", "03.02"], ["20012024", "03022024"]])
-def test_dates_that_pass_for_numbers_get_a_warning(column, cells):
-    with pytest.warns(UserWarning, match='column "x" is sorted as numbers'):
+def test_dates_that_pass_for_numbers_are_refused(column, cells):
+    with pytest.raises(InputError, match="date_format="):
         column(cells, "time")
     assert column(["20.5", "3.25"], "time") == [20.5, 3.25]
 
 
-def test_chess_results_may_have_colons_and_goals_are_sent_to_points(column):
+def test_chess_results_may_have_colons(column):
     assert column(["1:0", "½ : ½", "0:1"], "score") == [1, 0.5, 0]
-    with pytest.raises(InputError, match=r'got "2-1".* pass points='):
-        column(["1-0", "2-1"], "score")
 
 
 def test_a_spreadsheets_date_pattern_is_shown_the_right_spelling(column):

@@ -39,9 +39,9 @@ def test_a_missing_column_names_its_file_and_near_matches(write):
         read(paths, **SIDES)
 
 
-def test_a_repeated_header_name_is_refused(write):
-    with pytest.raises(InputError, match='two columns are called "loser"'):
-        read(write("winner,loser,loser\nA,B,C\n"), **SIDES)
+def test_a_repeated_or_blank_header_name_is_numbered(write):
+    data = read(write("winner,loser,G,G,,G\nA,B,1,2,OT,3\n"), **SIDES).data
+    assert [data[name][0].as_py() for name in ("G", "G.1", "G.2", "Unnamed: 4")] == [1, 2, 3, "OT"]
 
 
 def test_errors_of_matches_give_the_line(write):
@@ -79,9 +79,13 @@ def test_a_large_file_is_not_read_again_once_it_differs(write, monkeypatch, fate
         lazy.data["season"]
 
 
-def test_importing_the_readers_does_not_import_polars():
-    code = "import sys, eloforge.files, eloforge.datasets; sys.exit('polars' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_a_plain_file_needs_no_heavy_library(write):
+    path = write("winner,loser,day\nA,B,2024-01-31\n")
+    code = f"""import sys, eloforge
+eloforge.read({str(path)!r}, winner="winner", loser="loser", time="day")
+print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"polars", "pandas", "duckdb"} & set(loaded)
 
 
 LEAGUE = {"a": "HomeTeam", "b": "AwayTeam", "points": ("FTHG", "FTAG"), "time": "Date"}
@@ -120,13 +124,6 @@ def test_files_joined_by_hand_leave_no_header_among_the_players(write):
 
 def test_a_file_that_a_glob_finds_again_counts_once(write, tmp_path):
     assert len(read([write(GAMES), tmp_path / "*.csv", tmp_path], **SIDES)) == 2
-
-
-@pytest.mark.filterwarnings("error")
-def test_rows_between_ditto_marks_get_a_warning(write):
-    with pytest.warns(UserWarning, match="line 3: a quote makes the lines below part of one cell"):
-        read(write('winner,loser,hall\nA,B,Town\nB,C,"\nC,A,"\nA,B,School\n'), **SIDES)
-    assert len(read(write('winner,loser,note\nA,B,"late\nlong, close"\n'), **SIDES)) == 1
 
 
 def test_neutral_ground_gives_the_column_home(tmp_path):

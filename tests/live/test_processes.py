@@ -50,17 +50,14 @@ def test_a_forked_process_sweeps_and_scans_after_its_parent_has(tmp_path):
             return [*swept, ef.Elo().replay(scan).ratings.table()]
 
         def read():
-            try:
-                ef.read(sys.argv[1], **roles)
-            except RuntimeError as error:
-                return str(error)
+            return len(ef.read(sys.argv[1], **roles))
 
         expected = work()
         with multiprocessing.get_context("fork").Pool(1) as pool:
             assert pool.apply_async(work).get(120) == expected
             print(pool.apply_async(read).get(120))
     """
-    assert 'get_context("spawn")' in python(code, tmp_path / "log.csv")
+    assert python(code, tmp_path / "log.csv") == str(len(TABLE))
 
 
 def under_ulimit(code, spare):
@@ -112,13 +109,13 @@ def test_running_out_of_memory_is_an_error_that_leaves_the_ratings():
 
 
 @linux_only
-def test_a_file_is_refused_where_its_reader_would_end_the_process(tmp_path):
+def test_a_file_is_read_in_little_address_space(tmp_path):
     (path := tmp_path / "log.csv").write_text("w,l\n1,2\n")
     code = f"""
-        refusal(lambda: ef.read({str(path)!r}, winner="w", loser="l"))
-        refusal(lambda: ef.Elo().replay(ef.scan({str(path)!r}, winner="w", loser="l")))
+        print(len(ef.read({str(path)!r}, winner="w", loser="l")))
+        print(ef.Elo().replay(ef.scan({str(path)!r}, winner="w", loser="l")).rows)
     """
-    assert ["ulimit -v leaves" in line for line in under_ulimit(code, 350 << 20)] == [True, True]
+    assert under_ulimit(code, 350 << 20) == ["1", "1"]
 
 
 @linux_only

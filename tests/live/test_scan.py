@@ -210,3 +210,14 @@ def test_memory_follows_the_entities(tmp_path):
     few, many = map(int, python(code).split())
     # The forecasts alone of the 18 million more rows would be 144 MB.
     assert many - few < 50e6
+
+
+def test_a_generator_may_fill_the_same_arrays_again():
+    def days():
+        winners, losers = np.zeros((2, 1), np.int64)
+        for day in range(4):
+            winners[:], losers[:] = day, day + 10
+            yield {"w": winners, "l": losers}
+
+    ratings = ef.Elo().replay(ef.scan(days, winner="w", loser="l")).ratings
+    assert ratings.table()["matches"].to_pylist() == 8 * [1]

@@ -38,7 +38,8 @@ def change_from_swapping(model, matches):
     rows = swap(rows, swapped, "winner_", "loser_").with_columns(
         pl.col("games_margin", "serve_margin") * pl.Series(np.where(swapped, -1, 1))
     )
-    time, *order = PLAYING_ORDER
+    time, event, *order = PLAYING_ORDER
+    order = [{event: sorted(set(rows[event]))}, *order]
     roles = {"a": "winner_id", "b": "loser_id", "time": time, "order": order, "weight": "weight"}
     found = model.replay(ef.Matches(rows, score=1.0 - swapped, **roles)).forecast
     return abs(np.where(swapped, 1 - found, found) - model.replay(matches).forecast).max()

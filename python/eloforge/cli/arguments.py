@@ -82,6 +82,18 @@ def named_value(text: str) -> tuple[str, float | str]:
     return name, plain(value)
 
 
+@_expecting("NAME=TEXT")
+def named_text(text: str) -> tuple[str, str]:
+    name, value = text.split("=", 1)
+    return name, value
+
+
+def ordering(text: str) -> str | dict[str, list[str]]:
+    """A column, or one with its values in order, as in round=QF,SF,F."""
+    name, sign, values = text.partition("=")
+    return {name: values.split(",")} if sign else text
+
+
 @_expecting("NAME=NUMBER, such as k_factor=32")
 def named_number(text: str) -> tuple[str, float]:
     name, value = _split(text)

@@ -4,23 +4,23 @@ import datetime as dt
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import fields
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 
 import eloforge as ef
 from eloforge.cli.arguments import given, plain
 from eloforge.cli.messages import flag
 from eloforge.cli.parser import UsageError
+from eloforge.data.roles import SIDES
 from eloforge.data.source import quote
 from eloforge.data.times import Calendar
-from eloforge.files import Layout, Roles
-from eloforge.files.options import SIDES
-from eloforge.files.reader import add_column
+from eloforge.files.reader import Options
+from eloforge.files.source import FileSource
+from eloforge.files.sql import literal
 
-_READ_OPTIONS = "neutral", *Roles.__annotations__, *(field.name for field in fields(Layout))
+_READ_OPTIONS = tuple(Options.__annotations__)
 
 
 def results(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
@@ -28,11 +28,12 @@ def results(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
     if args.dataset:
         if typed := given(args, *_READ_OPTIONS):
             raise UsageError(f"--dataset knows its files: leave out {', '.join(map(flag, typed))}")
-        return with_values(ef.datasets.tennis(args.files), args)
-    if not (args.a or args.b or args.winner or args.loser):
-        raise UsageError("name the sides' columns with --a and --b, or with --winner and --loser")
-    if args.a and not (args.score or args.points):
-        raise UsageError("name the results' columns with --score, or with --points")
+        matches = ef.datasets.tennis(args.files)
+        for name, value in args.values or ():
+            cast(FileSource, matches.data).add(name, pa.repeat(value, len(matches)))
+        return matches
+    if args.a and not (args.score or args.points or args.winner):
+        raise UsageError("name the results' columns with --score, --points or --winner")
     matches = read(args, columns)
     if np.isnan(matches.ordered.score).all():
         raise ef.InputError(f"no match in {', '.join(args.files)} has a result")
@@ -41,20 +42,15 @@ def results(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
 
 def read(args: Namespace, columns: Iterable[str] = ()) -> ef.Matches:
     options = given(args, *_READ_OPTIONS)
-    for side in SIDES:
-        if len(options.get(side, ())) == 1:
-            options[side] = options[side][0]
-    if args.labels:
-        options["labels"] = dict(args.labels)
-    added = dict(args.values or ()).keys() | ({"home"} if args.neutral else set())
-    wanted = [name for name in columns if name not in added]
-    return with_values(ef.read(args.files, columns=wanted, **options), args)
-
-
-def with_values(matches: ef.Matches, args: Namespace) -> ef.Matches:
-    for name, value in args.values or ():
-        add_column(matches, name, pl.repeat(value, len(matches), eager=True))
-    return matches
+    for role in *SIDES, "points", "match":
+        if len(options.get(role, ())) == 1:
+            options[role] = options[role][0]
+    for role in {"labels", "aliases", "derive"} & options.keys():
+        options[role] = dict(options[role])
+    if args.values:
+        values = {name: literal(x) if isinstance(x, str) else repr(x) for name, x in args.values}
+        options["derive"] = values | options.get("derive", {})
+    return ef.read(args.files, columns=list(columns), **options)
 
 
 def window(args: Namespace, matches: ef.Matches) -> dict[str, Any]:

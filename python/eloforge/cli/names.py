@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import polars as pl
 import pyarrow as pa
 
 import eloforge as ef
@@ -24,18 +23,15 @@ def display_names(
     return saved | (ef.datasets.player_names(matches) if args.dataset else {})
 
 
-def renamed(column: pa.ChunkedArray, new: Mapping[Any, Any], kind: Any = pl.String) -> pa.Array:
-    """A column of ids, or of teams of them, with each replaced. One not in `new` is only cast."""
-    series = pl.Series("id", column)
+def renamed(column: pa.ChunkedArray, new: Mapping[Any, Any]) -> pa.Array:
+    """A column of ids, or of teams of them, with each replaced. One not in `new` becomes text."""
 
-    def replaced(ids: pl.Expr) -> pl.Expr:
-        return ids.replace_strict(
-            dict(new), default=ids.cast(kind, strict=False), return_dtype=kind
-        )
+    def replaced(entity: Any) -> Any:
+        if isinstance(entity, list):
+            return list(map(replaced, entity))
+        return None if entity is None else new.get(entity, str(entity))
 
-    teams = series.dtype == pl.List
-    expression = pl.col("id").list.eval(replaced(pl.element())) if teams else replaced(pl.col("id"))
-    return series.to_frame().select(expression).to_series().to_arrow()
+    return pa.array(map(replaced, column.to_pylist()))
 
 
 def by_name(table: pa.Table, names: Mapping[Any, str]) -> pa.Table:

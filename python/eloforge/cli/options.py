@@ -12,19 +12,26 @@ NUMBER: dict[str, Any] = {"type": arguments.number}
 COUNT: dict[str, Any] = {"type": arguments.count, "metavar": "N"}
 WHOLE: dict[str, Any] = {"type": arguments.whole, "metavar": "N"}
 SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
+NAMED: dict[str, Any] = SEVERAL | {"type": arguments.named_text}
 VALUES: dict[str, Any] = SEVERAL | {"type": arguments.named_value, "metavar": "COLUMN=VALUE"}
 
 
 def results(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="CSV, Parquet, Arrow, JSON Lines or Excel"
+        "files", nargs="+", metavar="FILE", help="CSV, JSON, PGN, Parquet, Arrow or Excel"
     )
     add = columns(parser)
-    add("--winner", **SIDE, help="with --loser, in place of --a, --b and --score")
     add("--loser", **SIDE)
     add("--weight", **COLUMN, help="multiplies a match's step")
-    add("--order", **COLUMN, **SEVERAL, help="orders the matches of one time")
-    add("--period", **COLUMN, help="matches that share a value are rated together")
+    add("--count", **COLUMN, help="a row stands for that many matches")
+    add(
+        "--order",
+        **COLUMN,
+        **SEVERAL,
+        type=arguments.ordering,
+        help="orders the matches of one time; list text in order, as in round=QF,SF,F",
+    )
+    add("--period", **COLUMN, help="or day, week, month or year: its matches are rated together")
     add("--newest-first", action=BooleanOptionalAction, help="read the rows bottom-up")
     add("--dataset", choices=["tennis"], help="Jeff Sackmann's files, which need no columns")
 
@@ -34,7 +41,8 @@ def columns(parser: ArgumentParser) -> Any:
     add("--a", **SIDE, help="the first side; repeat it for the members of a team")
     add("--b", **SIDE, help="the second side")
     add("--score", **COLUMN, help="side a's result: 1, 0.5 or 0, or 1-0, 1/2-1/2 or 0-1")
-    add("--points", nargs=2, metavar=("A", "B"), help="both sides' goals or points")
+    add("--points", **COLUMN, nargs="+", help="both sides' points: two columns, or one with 3-1")
+    add("--winner", **SIDE, help="the winner's name; with --loser, in place of --a and --b")
     add(
         "--labels",
         **SEVERAL,
@@ -43,6 +51,13 @@ def columns(parser: ArgumentParser) -> Any:
         help="what the values of --score mean, as in H=1 D=0.5 A=0 postponed=none",
     )
     add("--time", **COLUMN, help="dates or numbers; without it, matches are rated in file order")
+    add("--time-unit", choices=["s", "ms", "us", "ns", "day"], help="for Unix times")
+    add("--match", **COLUMN, **SEVERAL, help="rows with one id are one match")
+    add("--team-separator", metavar="TEXT", help="parts the members of a team, as in Ann/Bo")
+    add("--aliases", **NAMED, metavar="NAME=NAME", help="another spelling, and the one to use")
+    add("--repeats", choices=["drop", "keep"], help="for a match that is there twice")
+    add("--derive", **NAMED, metavar="COLUMN=SQL", help="adds a column, as in 'x=6 * goals + hb'")
+    add("--keep", metavar="SQL", help="only the rows where it is true, as in 'not is_bye'")
     add("--values", **VALUES, help="adds a column with one value in every row, as in home=1")
     add("--neutral", **COLUMN, help="adds the column home: 0 where this one is true, else 1")
 
@@ -51,7 +66,7 @@ def columns(parser: ArgumentParser) -> Any:
     layout("--date-format", metavar="PATTERN", help="for another spelling, as in %%y%%m%%d")
     layout("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
     layout("--separator", metavar="CHARACTER", help="if not a comma, semicolon, tab or bar")
-    layout("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
+    layout("--encoding", metavar="NAME", help="where the wrong one is detected")
     layout("--sheet", metavar="NAME", help="the worksheet, where several have the columns")
     return add
 

@@ -1,12 +1,16 @@
 """Tables as text, for people and for programs."""
 
+import datetime as dt
+import io
+import json
+import math
 import re
 import sys
 from argparse import Namespace
+from csv import writer
 from pathlib import Path
+from typing import Any
 
-import polars as pl
-import polars.selectors as cs
 import pyarrow as pa
 
 from eloforge.cli.parser import UsageError
@@ -18,7 +22,7 @@ _FORMATS = {"": "table", ".txt": "table", ".csv": "csv", ".json": "json"}
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first. Where decimal
 # commas are usual, it also starts a cell at each semicolon.
-_FORMULA = r"(^|;)(\s*[=+\-@＝＋－＠])"  # noqa: RUF001
+_FORMULA = re.compile(r"(^|;)(\s*[=+\-@＝＋－＠])")  # noqa: RUF001
 
 
 def printed(table: pa.Table, notes: list[str], *, whole: bool) -> str:
@@ -36,28 +40,36 @@ def encoded(table: pa.Table, kind: str) -> bytes:
 
 
 def csv(table: pa.Table) -> str:
-    teams = cs.list().cast(pl.List(pl.String)).list.join(", ")
-    frame = _frame(table).with_columns(teams).with_columns(cs.categorical().cast(pl.String))
-    frame = frame.with_columns(map(_as_text, frame.select(cs.string())))
-    frame.columns = _as_text(pl.Series(frame.columns)).to_list()
-    return frame.write_csv()
+    written, columns = io.StringIO(), (map(_cell, _values(column)) for column in table.columns)
+    rows = writer(written, lineterminator="\n")
+    rows.writerow(map(_cell, table.column_names))
+    rows.writerows(zip(*columns, strict=True))
+    return written.getvalue()
 
 
 def _json(table: pa.Table) -> str:
-    # polars escapes the first 32 control characters, and leaves the others.
-    return re.sub(CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", _frame(table).write_json())
+    rows = zip(*map(_values, table.columns), strict=True)
+    records = [dict(zip(table.column_names, row, strict=True)) for row in rows]
+    text = json.dumps(records, ensure_ascii=False, separators=(",", ":"), default=str)
+    # Only the first 32 control characters have been escaped.
+    return re.sub(CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def _frame(table: pa.Table) -> pl.DataFrame:
-    return pl.DataFrame(table).with_columns(cs.float().fill_nan(None))
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    if pa.types.is_floating(column.type):
+        return [x if x is not None and math.isfinite(x) else None for x in column.to_pylist()]
+    return list(column.to_pylist())
 
 
-def _as_text(cells: pl.Series) -> pl.Series:
-    """Cells that neither a terminal nor a spreadsheet will act on."""
-    unsafe = cells.filter(cells.str.contains(CONTROLS)).unique()
-    if len(unsafe):
-        cells = cells.replace(unsafe, [without_controls(cell) for cell in unsafe])
-    return cells.str.replace_all(_FORMULA, "${1}'$2")
+def _cell(value: object) -> object:
+    """One that neither a terminal nor a spreadsheet will act on."""
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
+    if isinstance(value, str):
+        return _FORMULA.sub(r"\1'\2", without_controls(value))
+    if isinstance(value, dt.datetime):
+        return value.isoformat(timespec="microseconds")
+    return str(value).lower() if isinstance(value, bool) else value
 
 
 def format_of(args: Namespace) -> str:

@@ -4,6 +4,7 @@
 longer than rating a million matches.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,21 @@ def copied(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
     if values.type.id in _NEVER_SHARED:
         return values
     return pa.chunked_array([pa.concat_arrays([chunk]) for chunk in values.chunks], values.type)
+
+
+def regrouped(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
+    """Tables of about `rows` rows, however the writer cut them."""
+    waiting: list[pa.RecordBatch] = []
+    count = 0
+    for batch in batches:
+        for start in range(0, len(batch), rows):
+            if waiting and (count >= rows or batch.schema != waiting[0].schema):
+                yield pa.Table.from_batches(waiting)
+                waiting, count = [], 0
+            waiting.append(batch.slice(start, rows))
+            count += len(waiting[-1])
+    if waiting:
+        yield pa.Table.from_batches(waiting)
 
 
 def _datetimes(values: NDArray[np.datetime64]) -> pa.Array:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from eloforge.arrays import Floats
 from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.cells import Cells
-from eloforge.data.column import Column, label_names
+from eloforge.data.column import Column
 
 A_DATE = 'a date such as 2024-01-31. For another spelling pass date_format=, such as "%d%m%Y".'
 
@@ -91,7 +91,7 @@ def _split(column: Column) -> tuple[Cells, Cells]:
 
     codes, distinct = column.categories()
     if not column.holds_text():
-        distinct = pa.array(label_names(distinct), pa.string())
+        distinct = distinct.cast(pa.string())
     parts = pc.extract_regex(distinct, _DAY_AND_CLOCK).flatten()
     rows = as_arrow(codes, nulls=codes < 0)
     day, clock = (

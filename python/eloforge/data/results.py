@@ -122,6 +122,9 @@ def points_given(points: Any) -> list[Any]:
     if isinstance(points, list | tuple | np.ndarray) and len(points) in (1, 2):
         if all(isinstance(each, str) and scoreline(folded(each)) for each in points):
             return [points]
+        if len(points) == 2 and isinstance(name := points[0], str) and name == str(points[1]):
+            second = f"In a file, the second column of that name is {quote(f'{name}.1')}."
+            raise InputError(f"points= names {quote(name)} for both sides. {second}")
         return list(points)
     return [points]
 

@@ -171,16 +171,17 @@ def _by_column(data: Any) -> Any:
     if isinstance(data, np.ndarray) and data.dtype.names:
         return {name: data[name] for name in data.dtype.names}
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
-        table = pa.table(data)
-        return _with_ordered_enums(table) if type(data).__name__ == "DuckDBPyRelation" else table
+        return with_declared_order(data, pa.table(data))
     raise TypeError(
         f"expected a table or a dict of arrays, got {type(data).__name__}. "
         "For files, use eloforge.read."
     )
 
 
-def _with_ordered_enums(table: pa.Table) -> pa.Table:
+def with_declared_order(exporter: object, table: pa.Table) -> pa.Table:
     """DuckDB sorts an ENUM as it was declared, but does not say so in its export."""
+    if "duckdb" not in type(exporter).__module__:
+        return table
     for at, field in enumerate(table.schema):
         if pa.types.is_dictionary(kind := field.type):
             ordered = pa.dictionary(kind.index_type, kind.value_type, ordered=True)

@@ -16,6 +16,7 @@ from eloforge.arrays import Bools, Floats
 from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.column import Column, label_names
 from eloforge.data.source import Source
+from eloforge.data.times import Times
 from eloforge.datasets.tennis_hosts import WildCards, country_of
 from eloforge.datasets.tennis_score import Score, parse_score
 
@@ -106,7 +107,7 @@ def _years(source: Source) -> Floats:
     import pyarrow.compute as pc
 
     dates = Column.of(source, "time", "tourney_date")
-    if not pa.types.is_temporal(dates.values.type):
+    if not pa.types.is_temporal(Times.of(dates).calendar.type):
         raise dates.error(0, "a date as YYYYMMDD.")
     return as_numpy(pc.year(dates.values), dtype=np.float64)
 

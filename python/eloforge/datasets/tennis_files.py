@@ -2,11 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from eloforge.data.arrow import as_arrow
+from eloforge.data.matches import Matches
 from eloforge.datasets.tennis_columns import (
     AFTER_MATCH,
     OPTIONAL,
@@ -17,12 +18,16 @@ from eloforge.datasets.tennis_columns import (
 )
 from eloforge.errors import InputError
 from eloforge.files.paths import Paths, expand
-from eloforge.files.reader import read_source
-
-if TYPE_CHECKING:
-    from eloforge.data.matches import Matches
+from eloforge.files.reader import Files
+from eloforge.files.repeats import Repeats
 
 _SINGLES = r"^(atp|wta)_matches_(qual_chall_|qual_itf_)?\d{4}\.csv(\.gz)?$"
+_SAME_MATCH = {
+    "time": "tourney_date",
+    "winner": "winner_id",
+    "loser": "loser_id",
+    "order": ["tourney_id", "round", "match_num"],
+}
 _BELOW_TOUR = re.compile("qual_chall|qual_itf|futures", re.IGNORECASE)
 
 
@@ -31,7 +36,7 @@ def tennis(
     *,
     ids: Literal["id", "name"] = "id",
     order: Literal["played", "file"] = "played",
-) -> "Matches":
+) -> Matches:
     """Singles matches from `atp_matches_*.csv` or `wta_matches_*.csv` files, winner first.
 
     `matches.data` has the files' own columns, and derived ones that docs/files.md lists: the
@@ -44,10 +49,6 @@ def tennis(
         order: "played" rates by date, tournament, round and match number, and gives walkovers no
             weight. "file" rates every row as it stands, though many files list the final first.
     """
-    import polars as pl
-
-    from eloforge.data.matches import Matches
-
     if ids not in ("id", "name"):
         raise ValueError(f'ids must be "id" or "name", got {ids!r}')
     if order not in ("played", "file"):
@@ -59,11 +60,13 @@ def tennis(
         )
 
     winner, loser = f"winner_{ids}", f"loser_{ids}"
-    source = read_source(files, {"time": "tourney_date"}, columns=REQUIRED, optional=OPTIONAL)
-    file = source.stack.sheet_of_rows().to_numpy()
+    source = Files(files, {"time": "tourney_date", "repeats": "keep"}, REQUIRED).whole(OPTIONAL)
+    file = source.sheet_of_rows()
+    Repeats(_SAME_MATCH, "Leave out one of the files.").settle(source, file)
     columns = derive(source, file, np.array(list(map(_year, files)), np.float64)[file])
     columns["tour_level"] = as_arrow(np.array(list(map(_tour_level, files)))[file])
-    source.add(pl.DataFrame(columns))
+    for name, values in columns.items():
+        source.add(name, values)
     source.after_match = frozenset(filter(AFTER_MATCH.fullmatch, source.names))
     if order == "file":
         return Matches(source, winner=winner, loser=loser)
@@ -72,7 +75,7 @@ def tennis(
     return Matches(source, winner=winner, loser=loser, time=time, order=within_day, weight="weight")
 
 
-def player_names(matches: "Matches") -> dict[int, str]:
+def player_names(matches: Matches) -> dict[int, str]:
     """The name of each player id in the matches from `tennis`, as last spelled."""
     return latest_names(matches.data)
 

@@ -1,106 +1,133 @@
-"""A column of text on its way to a type. The work is done on distinct values, then spread."""
+"""A column of text made tidy, and given a type: by its role, or else by its looks."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+import re
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-import polars as pl
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from eloforge.data.source import Source
+from eloforge.arrays import Bools
+from eloforge.data import dates, notation, numbers, roles, source, times
+from eloforge.data.arrow import as_arrow, as_numpy, is_number
+from eloforge.data.column import Column, is_text
 from eloforge.errors import InputError
-from eloforge.files.options import Layout
 
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "–", "\u2014"]
-# Spaces that do not show: Unicode's own, the zero-width one and a byte-order mark.
-_PADDING = r"^[\s\u200b\ufeff]+|[\s\u200b\ufeff]+$"
+_MISSING = f"(?i)^({'|'.join(notation.MISSING)})$"
+_SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 
 
-class AmbiguousError(InputError):
-    """A cell can be read in two ways, and so far nothing else in its column tells which."""
+def texts(cells: Iterable[str | None]) -> pa.Array:
+    """Null where empty. `pyarrow.array` would import pandas."""
+    coded: Any = source.coded_texts(["", *(cell or "" for cell in cells)])
+    codes = as_numpy(coded.chunk(0).indices)[1:]
+    return coded.chunk(0).dictionary.cast(pa.string()).take(as_arrow(codes, nulls=codes == 0))
 
 
-@dataclass
-class Habits:
-    """What a column has shown of how it is written. The batches of a stream share this."""
-
-    readings: set[int] = field(default_factory=set)
-    """Which of two rival readings some cell has needed."""
-    ambiguous: bool = False
-    """Whether some cell has made sense under both."""
-    compact_dates: bool | None = None
-    """Whether its numbers are YYYYMMDD."""
+def spelt(cell: object) -> str:
+    """A typed cell among text. A fraction gets an exponent, so that 1.125 cannot pass for 1125."""
+    if isinstance(cell, float) and "." in repr(cell) and "e" not in repr(cell):
+        return f"{cell:.0f}" if cell % 1 == 0 else f"{cell}e0"
+    return "" if cell is None else str(cell)
 
 
-@dataclass
-class Cells:
-    raw: pl.Series
-    source: Source
-    layout: Layout
-    semicolons: bool
-    """Whether they are from between semicolons, where decimal commas are usual."""
-    habits: Habits
+def matching(text: pa.ChunkedArray, pattern: str, *, null: bool = False) -> Bools:
+    """Which cells a regular expression is found in."""
+    if not pa.types.is_dictionary(text.type) or text.num_chunks != 1:
+        return as_numpy(pc.match_substring_regex(text.cast("large_str"), pattern), null=null)
+    coded = text.chunk(0)
+    found = np.append(matching(coded.dictionary, pattern, null=null), null and text.null_count > 0)
+    return found[as_numpy(coded.indices, null=-1)] if found.any() else np.zeros(len(text), bool)
 
-    @cached_property
-    def text(self) -> pl.Series:
-        return self.raw.cast(pl.String)
 
-    @cached_property
-    def distinct(self) -> pl.Series:
-        return self.text.to_frame().lazy().unique().collect().to_series().drop_nulls()
+def is_loose_text(values: pa.ChunkedArray) -> bool:
+    """Text, or a dictionary of it that has no order of its own."""
+    if pa.types.is_dictionary(kind := values.type):
+        return is_text(kind.value_type) and not kind.ordered
+    return is_text(kind)
 
-    @cached_property
-    def tidy(self) -> pl.Series:
-        """The distinct values, trimmed and with one spelling of each accent. Null if empty."""
-        odd = self.distinct.str.contains(r"^$|^ | $|[^ -~]")
-        if not odd.any():
-            return self.distinct
-        cleaned = self.distinct.filter(odd).str.replace_all(_PADDING, "")
-        cleaned = cleaned.str.replace_all(r"\p{Zs}", " ").str.normalize("NFC").replace("", None)
-        return self.distinct.clone().scatter(odd.arg_true(), cleaned)
 
-    @cached_property
-    def values(self) -> pl.Series:
-        """`tidy` in lower case, and null for the usual ways to write that there is no value."""
-        return self.tidy.str.to_lowercase().replace(_MISSING, None)
+def encoded(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text as one dictionary, unless it starts like times or measurements, which seldom repeat."""
+    if not is_loose_text(values) or matching(values[:1], r"^-?\d[\d :./TZ+-]{10,}$").any():
+        return values
+    coded = values.dictionary_encode().cast(pa.dictionary(pa.int32(), pa.large_string()))
+    return coded if coded.num_chunks == 1 else pa.chunked_array([coded.combine_chunks()])
 
-    def head(self, rows: int) -> "Cells":
-        return replace(self, raw=self.raw.head(rows))
 
-    def spread(self, parsed: pl.Series) -> pl.Series:
-        """The whole column, from what each distinct value stands for."""
-        if parsed.null_count() == len(parsed):
-            return parsed.clear(len(self.text))
-        if parsed.dtype != pl.String:
-            return self.text.replace_strict(self.distinct, parsed, default=None)
-        if not (changed := parsed.ne_missing(self.distinct)).any():
-            return self.text
-        return self.text.replace(self.distinct.filter(changed), parsed.filter(changed))
+def typed(column: Column, role: str | None) -> pa.ChunkedArray:
+    """Of an `encoded` column. One that the file gave a type or an order keeps it. The role "text"
+    leaves it text, and so does a bad cell, for `Matches` to report."""
+    if not is_loose_text(values := column.values):
+        return (role == "time" and is_number(values.type) and _parsed(_times, column)) or values
+    if is_text(values.type):
+        return _from_text(column, role)
+    before = pa.chunked_array([values.chunk(0).dictionary])
+    try:
+        distinct = _from_text(replace(column, values=before), role)
+    except notation.AmbiguousError:
+        # Again, for a message with the right row.
+        return _from_text(column, role)
+    return values if distinct.equals(before) else encoded(distinct).take(values.chunk(0).indices)
 
-    def reject(self, bad: pl.Series, expected: str) -> InputError:
-        """The error for the first row that holds one of the `bad` distinct values."""
-        row = self.text.is_in(self.distinct.filter(bad).implode()).arg_true()[0]
-        return self.source.error(row, self.raw.name, self.text[row], expected)
 
-    def unread(self, *readings: pl.Series) -> pl.Series:
-        """Which distinct values are there, but made sense under none of the readings."""
-        unread = self.values.is_not_null()
-        for reading in readings:
-            unread &= reading.is_null()
-        return unread
+def _from_text(column: Column, role: str | None) -> pa.ChunkedArray:
+    if role == "time":
+        return _parsed(_times, column) or column.plain()
+    text = _tidy(column.plain(), ids=role in roles.SIDES)
+    # A code such as 007 is no number, unless it orders the rows. N may be north.
+    if (
+        role in (*roles.SIDES, "text")
+        or matching(text, r"(?i)^([yn]|0x.*)$" + r"|^0\d+$" * (not role)).any()
+    ):
+        return text
+    values = text.take(as_arrow(np.arange(len(text)), nulls=matching(text, _MISSING)))
+    if values.null_count == len(values):
+        return text
+    with suppress(pa.ArrowInvalid):
+        return values.cast(pa.int64())
 
-    def settle(
-        self, first: pl.Series, second: pl.Series, expected: str, default: int | None = None
-    ) -> pl.Series:
-        """Choose between two readings, by the values that make sense under only one."""
-        only = (first.is_not_null() & second.is_null(), second.is_not_null() & first.is_null())
-        both = (first != second).fill_null(False)
-        habits = self.habits
-        habits.readings |= {reading for reading in (0, 1) if only[reading].any()}
-        habits.ambiguous |= both.any()
-        if habits.ambiguous and not habits.readings:
-            if default is None:
-                raise AmbiguousError(*self.reject(both, expected).args)
-            habits.readings = {default}
-        if habits.ambiguous and len(habits.readings) == 2:
-            doubtful = both if both.any() else only[0] | only[1]
-            raise self.reject(doubtful, f"{expected} This column is written both ways.")
-        return second.fill_null(first) if habits.readings == {1} else first.fill_null(second)
+    def as_numbers(column: Column) -> pa.ChunkedArray:
+        parsed = numbers.parse_numbers(column, results=role == "score")
+        kind = (
+            pa.bool_() if matching(values, "(?i)^(true|false|yes|no)$", null=True).all() else None
+        )
+        return pa.chunked_array([as_arrow(parsed, nulls=np.isnan(parsed))]).cast(kind or "f8")
+
+    column = replace(column, values=values)
+    return _parsed(as_numbers, column) or _parsed(dates.parse_dates, column) or text
+
+
+def _parsed(parse: Any, column: Column) -> pa.ChunkedArray | None:
+    try:
+        return parse(column)
+    except notation.AmbiguousError:
+        raise
+    except InputError:
+        return None
+
+
+def _times(column: Column) -> pa.ChunkedArray:
+    read = times.Times.of(column)
+    if pa.types.is_temporal(read.calendar.type):
+        return pa.chunked_array([read.calendar.to_arrow(read.ticks)])
+    return pa.chunked_array([as_arrow(read.exact, nulls=read.undated)])
+
+
+def _tidy(text: pa.ChunkedArray, *, ids: bool) -> pa.ChunkedArray:
+    """Trimmed, with one spelling of each accent, and null if empty. The id 1.0 is 1."""
+    if not matching(text, r"^$|^ | $|[^ -~]" + r"|^\d+\.0$" * ids).any():
+        return text
+
+    def tidied(cell: str) -> str:
+        if ids:
+            # MÃ¼ller is Müller, from a row that was saved in UTF-8 among others that were not.
+            cell = re.sub("Ã[\xa0-\xbf]", lambda found: found[0].encode("latin-1").decode(), cell)
+        cell = unicodedata.normalize("NFC", _SPACE.sub(" ", cell).strip(" \t\r\n\u200b\ufeff"))
+        return re.sub(r"^(\d+)\.0$", r"\1", cell) if ids else cell
+
+    return pa.chunked_array([texts(cell and tidied(cell) for cell in text.to_pylist())])

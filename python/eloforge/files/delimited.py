@@ -1,243 +1,139 @@
-"""CSV and its relatives."""
+"""CSV and its relatives. Arrow parses them, a block of rows on each thread."""
 
 import csv
-import io
-import math
 import re
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
-from typing import Self, TextIO
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
-import charset_normalizer
-import polars as pl
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
+from eloforge import limits
+from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.errors import InputError
-from eloforge.files.dates import lost_century
-from eloforge.files.options import Layout
-from eloforge.files.paths import HELD_BYTES, File
-from eloforge.files.sheet import HEADER_ROWS, Hint, Hints, Sheet, find_header, reading
+from eloforge.files.cells import encoded, matching
+from eloforge.files.paths import File
+from eloforge.files.sheet import HEADER_ROWS, Part, find_header, in_parallel, spelling
 
-_SEPARATORS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE_BYTES = 1 << 20
-_BLOCK_BYTES = 16 << 20
+_QUOTE = 'a stray or unclosed quote. Put the whole cell in quotes, and write one inside it as "".'
+_COMMA = "a number seems to have a decimal comma: put it in quotes, or make all rows equally wide."
+_WIDE = "more cells than the header names. If one has the separator in it, put it in quotes."
 
 
-@dataclass(frozen=True)
-class DelimitedSheet(Sheet):
-    encoding: str
-    separator: str
-    skip: int
-    """Lines before the first row, in `file`."""
-    first_line: int
-    """The first row's line in the user's file, of which `file` may be one block."""
-    line_bytes: int
-    """The length of a typical line."""
-    spaced_quotes: bool
-    """Whether a space may stand between a separator and a quote, which polars does not allow."""
-    plain: bool
-    """Whether polars can take the bytes as they are."""
+class Delimited:
+    """`fractions` are the wanted columns in which a number may have a decimal mark."""
 
-    @classmethod
-    def open(cls, file: File, wanted: Sequence[str], layout: Layout) -> Self:
-        with reading(file):
-            encoding = layout.encoding or _encoding(file)
-        with _text(file, encoding) as text:
-            lines = list(islice(text, HEADER_ROWS))
-            bare_returns = "\r" in (text.newlines or ())
-            rows = _rows(lines, layout.separator or _SEPARATORS)
-            (separator, skip), header = find_header(rows, wanted, file)
-        spaced = re.search(f'{re.escape(separator)} +"[^"]', "".join(lines)) is not None
-        plain = encoding == "utf_8" and not (file.compression or bare_returns or spaced)
-        line_bytes = sum(map(len, lines)) // len(lines)
-        return cls(file, header, encoding, separator, skip, skip + 1, line_bytes, spaced, plain)
+    def __init__(self, file: File, wanted: list[str], fractions: list[str], marks: str) -> None:
+        with file.open(text=True) as stream:
+            head = stream.read(1 << 18).splitlines(keepends=True)[:HEADER_ROWS]
+        lines = [line.decode("utf-8-sig", "replace") for line in head]
 
-    @property
-    def favours_decimal_comma(self) -> bool:
-        return self.separator == ";"
+        def rows(marks: str) -> Iterator[tuple[tuple[str, int], list[str]]]:
+            for mark in marks:
+                reader = csv.reader(lines, delimiter=mark, skipinitialspace=True)
+                with suppress(csv.Error):
+                    yield from (((mark, reader.line_num), cells) for cells in reader)
 
-    def read(self, positions: Sequence[int], hints: Hints) -> pl.DataFrame:
-        overlong = pl.nth(len(self.header)).is_not_null().alias("overlong")
-        frame = self._typed(positions, hints, overlong)
-        if frame is None:
-            frame = self._select(pl.nth(positions), overlong)
-        if frame.drop_in_place("overlong").any():
-            self._warn_of_overlong_rows()
-        self._warn_of_swallowed_rows(len(frame))
-        return frame
+        def places(names: list[str]) -> list[int]:
+            return [self.header.index(x) for name in names if (x := spelling(name, self.header))]
 
-    def split(self, wanted: Sequence[str], rows: int) -> Iterator[Self]:
-        return self._blocks(rows * self.line_bytes)
+        (self.separator, skip), self.header = find_header(rows(marks), wanted, file)
+        self._file, self._above, self._line_bytes = file, head[:skip], len(head[-1])
+        self._spaced = re.search(f'{re.escape(self.separator)} +"[^"]', "".join(lines))
+        self._fractions = places(fractions) if self.separator == "," else []
+        self._last_used = last = max(places(wanted), default=0)
+        widths = [len(row) for (_, at), row in rows(self.separator) if at > skip and row[last:]]
+        self._narrowest = min(widths, default=len(self.header))
 
-    def locate(self, row: int) -> str:
-        try:
-            line = self.first_line + row + int(self._line_breaks[:row].sum())
-        except InputError:
-            return f"{self.file.name}, row {row + 1} below the header"
-        return f"{self.file.name}, line {line}"
+    def read(self, names: list[str], rows: int) -> Iterator[Part]:
+        with self._file.open(text=True) as stream:
+            blocks = self._blocks(stream, min(rows * max(self._line_bytes, 8), 8 << 20))
+            yield from in_parallel(partial(self._part, names), blocks)
 
-    @cached_property
-    def _line_breaks(self) -> pl.Series:
-        """How many there are inside each row's cells. That takes quotes, which most files lack."""
-        with reading(self.file), self.file.open() as stream:
-            if not any(b'"' in piece for piece in iter(lambda: stream.read(_SAMPLE_BYTES), b"")):
-                return pl.Series(dtype=pl.UInt32)
-        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-        return self._select(breaks).to_series()
+    def _blocks(self, stream: Any, size: int) -> Iterator[tuple[bytes, range]]:
+        """Whole rows, with the numbers of their lines."""
+        stream.read(sum(map(len, self._above)))
+        line = len(self._above) + 1
+        while (pieces := [stream.read(size), stream.readline()])[0]:
+            quotes = sum(piece.count(b'"') for piece in pieces if b'"' in piece)
+            while quotes % 2 and len(pieces) < 10_000 and pieces[-1]:
+                pieces.append(stream.readline())
+                quotes += pieces[-1].count(b'"')
+            block = b"".join(pieces)
+            ends = np.frombuffer(block, np.uint8)[:-1] == ord("\n" if b"\n" in block else "\r")
+            yield block, range(line, line := line + int(np.count_nonzero(ends)) + 1)
 
-    def _typed(self, positions: Sequence[int], hints: Hints, *more: pl.Expr) -> pl.DataFrame | None:
-        """For a large file that a program wrote: converts each piece while it is in the cache."""
-        if not (hints and self.plain) or isinstance(self.file.held, bytes):
-            return None
-        columns = (_as(hints.get(position), pl.nth(position)) for position in positions)
-        with reading(self.file), suppress(pl.exceptions.PolarsError):
-            frame = self._scan().select(*columns, *more).collect()
-            if not any(column.dtype == pl.Date and lost_century(column) for column in frame):
-                return frame
-        return None
+    def _part(self, names: list[str], item: tuple[bytes, range]) -> Part:
+        (block, lines), wanted = item, list(map(self.header.index, names))
+        if not block.isascii():
+            block.decode()  # Raises unless it is valid.
+        if self._spaced:
+            block = re.sub(rb'(?: +(?="))?("(?:[^"]|"")*")', rb"\1", block)
+        with suppress(pa.ArrowInvalid):
+            table = self._parse(block, len(self.header), wanted)
+            if len(table) == len(lines) and self._narrowest == len(self.header):
+                return Part(pa.table(list(map(encoded, table.columns)), names), "line", lines)
+        table, numbers = self._checked(block, lines)
+        return Part(table.select(wanted).rename_columns(names), "line", numbers)
 
-    def _select(self, *columns: pl.Expr) -> pl.DataFrame:
-        if not self.plain:
-            return pl.concat(block._select(*columns) for block in self._blocks(_BLOCK_BYTES))
-        with reading(self.file):
+    def _parse(self, text: bytes, width: int, wanted: Iterable[int], handler: Any = None) -> Any:
+        types, names = {str(at): pa.string() for at in wanted}, list(map(str, range(width)))
+        read = pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1)
+        parse = pa.csv.ParseOptions(ignore_empty_lines=False, invalid_row_handler=handler)
+        parse.delimiter = self.separator
+        convert = pa.csv.ConvertOptions(column_types=types, include_columns=list(types))
+        convert.null_values, convert.strings_can_be_null, convert.check_utf8 = [""], True, False
+        return pa.csv.read_csv(pa.py_buffer(text), read, parse, convert)
+
+    def _checked(self, block: bytes, lines: range) -> tuple[pa.Table, Any]:
+        """Every column and each row's line, where rows differ in width or take several lines. Such
+        a row may be sound, or a comma or a quote may have moved its cells."""
+        width, ragged = max(len(self.header), self._narrowest), list[Any]()
+        note: Any = ragged.append
+        table = self._parse(block, width, range(width), lambda row: note(row) or "skip")
+        widths, where = np.full(len(table) + len(ragged), width), f"{self._file.name}, line"
+        if places := [row.number - 1 for row in ragged]:
+            widths[places] = [row.actual_columns for row in ragged]
+            most = max(width, int(widths.max()))
+            limits.check(most * len(ragged), limits.PADDED_CELLS, f"cells in {self._file.name}")
+            padded = "\n".join(x.text + self.separator * (most - x.actual_columns) for x in ragged)
             try:
-                return self._scan().select(columns).collect()
-            except pl.exceptions.ComputeError:
-                self._check_text()
-                raise
-
-    def _scan(self) -> pl.LazyFrame:
-        """Every cell as text, and one column more than the header has."""
-        return pl.scan_csv(
-            self.file.held,
-            has_header=False,
-            separator=self.separator,
-            skip_lines=self.skip,
-            schema={str(position): pl.String for position in range(len(self.header) + 1)},
-            truncate_ragged_lines=True,
-            missing_columns="insert",
-            extra_columns="ignore",
-            glob=False,
+                others = self._parse(padded.encode(), most, range(min(most, width + 1)))
+            except pa.ArrowInvalid:
+                line = lines[-1] - ragged[-1].text.count("\n")
+                raise InputError(f"{where} {line}: {_QUOTE}") from None
+            order = np.argsort(np.append(np.delete(np.arange(len(widths)), places), places))
+            table = pa.concat_tables([table, others], promote_options="default")
+            table = table.take(as_arrow(order))
+        breaks, comma, wide = np.zeros((3, len(table)), np.int64)
+        for column in table.columns if len(table) != len(lines) else ():
+            breaks += as_numpy(pc.count_substring(column, "\n"), null=0)
+        numbers, swallows = (
+            lines.start + np.arange(len(table)) + breaks.cumsum() - breaks,
+            breaks > 0,
         )
+        swallows[swallows] = list(map(self._has_rows, table.filter(as_arrow(swallows)).to_pylist()))
+        for x, y in (table.columns[at:][:2] for at in self._fractions if table.columns[at + 1 :]):
+            comma |= matching(x, r"^ *\d+$") & matching(y, r"^\d+ *$") & (widths > width)
+            comma |= matching(x, "^ *0$") & matching(y, "^50* *$") & (widths > self._narrowest)
+        for beyond in table.columns[len(self.header) :][:1]:
+            # The second half of "Lee, Ann" starts with a space.
+            moved = np.any([matching(x, "^ ") for x in table.columns[: self._last_used + 2]], 0)
+            wide |= matching(beyond, r"\S") | (moved & (widths > width))
+        for bad, fault in (swallows, _QUOTE), (comma, _COMMA), (wide, _WIDE):
+            if bad.any():
+                raise InputError(f"{where} {numbers[bad.argmax()]}: {fault}")
+        return table, numbers
 
-    def _blocks(self, size: int) -> Iterator[Self]:
-        """Plain sheets of whole rows: at least one, so that no rows still make a table."""
-        line = self.first_line
-        with _text(self.file, self.encoding) as text:
-            for _ in range(self.skip):
-                text.readline()
-            while (block := _whole_rows(text, size)) or line == self.first_line:
-                content = _requote(block, self.separator) if self.spaced_quotes else block
-                file = File(self.file.name, content.encode())
-                yield replace(
-                    self, file=file, encoding="utf_8", skip=0, first_line=line, plain=True
-                )
-                line += block.count("\n") or 1
-
-    def _warn_of_overlong_rows(self) -> None:
-        filled = pl.nth(len(self.header)).str.strip_chars() != ""
-        if len(rows := self._select(filled).to_series().arg_true()):
-            warnings.warn(
-                f"{self.locate(rows[0])} has more cells than the header, and the last are left "
-                f'out. If a name or number there contains "{self.separator}", put it in quotes.',
-                stacklevel=2,
-            )
-
-    def _warn_of_swallowed_rows(self, rows: int) -> None:
-        """Two ditto marks make one valid cell of all that lies between. Only small files are typed
-        by hand, so only they are searched."""
-        held = self.file.held
-        if not (isinstance(held, bytes) and len(held) <= _SAMPLE_BYTES and b'"' in held):
-            return
-        if held.rstrip(b"\n").count(b"\n") < self.skip + rows:
-            return
-        cells = rf"\n(?:[^\n]*{pl.escape_regex(self.separator)}){{{len(self.header) - 1}}}"
-        swallows = pl.any_horizontal(pl.all().str.contains(cells))
-        if len(found := self._select(swallows).to_series().arg_true()):
-            warnings.warn(
-                f"{self.locate(found[0])}: a quote makes the lines below part of one cell. "
-                "If they are matches, they are left out: remove the quote, or close it.",
-                stacklevel=2,
-            )
-
-    def _check_text(self) -> None:
-        """Finds the line that polars could not parse, since it does not say."""
-        with _text(self.file, self.encoding) as text:
-            rows = csv.reader(islice(text, self.skip, None), delimiter=self.separator, strict=True)
-            line = self.first_line
-            try:
-                for cells in rows:
-                    if any(cell.count('"') % 2 for cell in cells):
-                        break
-                    line = self.first_line + rows.line_num
-                else:
-                    return
-            except csv.Error:
-                pass
-        raise InputError(
-            f"{self.file.name}, line {line}: a stray or unclosed quote. "
-            'Put the whole cell in quotes, and write a quote inside it as "".'
-        )
-
-
-def _as(hint: Hint | None, text: pl.Expr) -> pl.Expr:
-    if hint is pl.Date:
-        return text.str.to_date("%Y-%m-%d")
-    return text if hint is None else text.replace("NA", None).cast(hint)
-
-
-def _encoding(file: File) -> str:
-    size = HELD_BYTES if isinstance(file.held, bytes) else _SAMPLE_BYTES
-    with file.open() as stream:
-        sample = stream.read(size)
-    if len(sample) == size:
-        sample = sample.rpartition(b"\n")[0] or sample
-    fits = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    # Not `best()`: a list of names is no prose, and it would take some valid UTF-8 for cp1252.
-    possible = {name for fit in fits for name in fit.could_be_from_charset}
-    if not possible:
-        raise InputError(f"{file.name} is not UTF-8, UTF-16 or Windows-1252 text. Pass encoding=.")
-    return min(possible, key=_ENCODINGS.index)
-
-
-@contextmanager
-def _text(file: File, encoding: str) -> Iterator[TextIO]:
-    with reading(file, csv.Error, LookupError), file.open() as stream:
-        try:
-            yield io.TextIOWrapper(stream, encoding)
-        except UnicodeError:
-            raise InputError(
-                f'{file.name} is not {encoding} throughout. Pass encoding=, such as "cp1252".'
-            ) from None
-
-
-def _rows(lines: list[str], separators: str) -> Iterator[tuple[tuple[str, int], list[str]]]:
-    """The first rows under each separator, with the number of lines to the end of each."""
-    lines = [line.removeprefix("\ufeff") for line in lines]
-    for separator in separators:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        for cells in rows:
-            yield (separator, rows.line_num), cells
-
-
-def _whole_rows(text: TextIO, size: int) -> str:
-    """About `size` characters, up to a line end that is not inside quotes."""
-    lines = [text.read(size) + text.readline()]
-    quotes = lines[0].count('"') if '"' in lines[0] else 0
-    while quotes % 2 and len(lines) < 10_000 and (line := text.readline()):
-        lines.append(line)
-        quotes += line.count('"')
-    return "".join(lines)
-
-
-def _requote(block: str, separator: str) -> str:
-    rows = csv.reader(io.StringIO(block), delimiter=separator, skipinitialspace=True, strict=True)
-    written = io.StringIO()
-    csv.writer(written, delimiter=separator).writerows(rows)
-    return written.getvalue()
+    def _has_rows(self, row: dict[str, str | None]) -> bool:
+        """Whether most of a row's further lines are rows themselves, as between two ditto marks."""
+        lines = self.separator.join(cell or "" for cell in row.values()).strip().split("\n")[1:]
+        # In the prose of a note, a space follows a comma.
+        between = re.escape(self.separator) + ("" if b", " in self._above[-1] else "(?! )")
+        least = min(max(self._last_used, 2), len(self.header) - 1)
+        rows = [len(re.findall(between, line)) >= least for line in lines if line.strip()]
+        return 2 * sum(rows) > len(rows)

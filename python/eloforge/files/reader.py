@@ -1,158 +1,159 @@
-"""The two ways to read files: whole, or a batch at a time."""
+"""The options for files, and the two ways to read them: whole, or a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, Unpack, cast
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
+from typing import Any, Literal, Unpack
 
-from eloforge import limits
-from eloforge.errors import suggest
-from eloforge.files.options import COLUMN_ROLES, Layout, Roles, columns_of
-from eloforge.files.paths import Paths, expand
+from eloforge.data.arrow import as_arrow
+from eloforge.data.column import Column
+from eloforge.data.matches import Matches
+from eloforge.data.notation import AmbiguousError, Notation
+from eloforge.data.results import finite
+from eloforge.data.roles import SIDES, Roles, columns_of, wanted_columns
+from eloforge.data.source import quote
+from eloforge.errors import InputError, suggest
+from eloforge.files import formats, repeats, sql
+from eloforge.files.paths import File, Paths, expand
+from eloforge.files.sheet import Sheet, in_parallel, spelling
+from eloforge.files.source import FileSource
 
-if TYPE_CHECKING:
-    from eloforge.data.matches import Matches
-    from eloforge.files.source import FileSource
+NOTATION = "day_first", "date_format", "decimal"
+# Presets read `home` as a number, and many files have a side of that name.
+_OWN_HOME = "home (in the file)"
 
 
-def read(
-    paths: Paths,
-    *,
-    columns: Sequence[str] = (),
-    neutral: str | None = None,
-    day_first: bool | None = None,
-    date_format: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    **roles: Unpack[Roles],
-) -> "Matches":
-    """Matches from CSV, TSV, Parquet, Arrow IPC, JSON Lines or Excel files.
+class Options(Roles, total=False):
+    derive: Mapping[str, str] | None
+    keep: str | None
+    neutral: str | None
+    day_first: bool | None
+    date_format: str | None
+    decimal: Literal[".", ","] | None
+    separator: str | None
+    encoding: str | None
+    sheet: str | None
 
-        read("results.csv", a="home", b="away", points=("home_goals", "away_goals"), time="date")
+
+def read(paths: Paths, *, columns: Sequence[str] = (), **options: Unpack[Options]) -> Matches:
+    """Matches from CSV, JSON, PGN, Parquet, Arrow or Excel files, compressed or not.
 
     Args:
         paths: A path, a glob or a folder, or several of them.
-        columns: Other columns to read now. The rest are read on first use, which for a large
-            file is an error if it has changed since.
-        neutral: A column that is true on neutral ground. It gives the column `home`, which the
-            presets read: 0 there, and otherwise 1.
-        day_first: Whether 01/02/2024 is in February, where no other date in its column tells.
-        date_format: A strftime pattern for the `time` column, such as "%y%m%d".
-        decimal: The decimal mark, where no other number in the column tells what 1,234 is.
-        separator: The character between fields, if not a comma, semicolon, tab or bar.
-        encoding: The text encoding, if not UTF-8, UTF-16 or Windows-1252.
-        sheet: The worksheet, where several have the columns.
-        **roles: As for `Matches`: a, b, winner, loser, score, points, labels, weight, time,
-            order, period and newest_first.
+        columns: Other columns to read now. The rest are read on first use.
+        **options: Those of `Matches`, in which each role names columns. Also `derive`, new columns
+            from SQL; `keep`, SQL that chooses rows; `neutral`, a column that is true on neutral
+            ground; and `separator`, `encoding` and `sheet`, where a file leaves them in doubt.
     """
-    from eloforge.data.matches import Matches
-    from eloforge.data.results import finite
-
-    layout = Layout(
-        day_first=day_first,
-        date_format=date_format,
-        decimal=decimal,
-        separator=separator,
-        encoding=encoding,
-        sheet=sheet,
-    )
-    wanted = columns_of({"columns": columns, "neutral": neutral}, "columns", "neutral")
-    matches = Matches(read_source(paths, roles, columns=wanted, layout=layout), **roles)
-    if neutral is not None:
-        add_column(matches, "home", finite(matches.column("neutral", neutral)) == 0)
-    return matches
+    files = Files(paths, options, columns)
+    return Matches(files.whole(), **files.roles)
 
 
-def add_column(matches: "Matches", name: str, values: Any) -> None:
-    """For matches from files. Their roles have been read, so a side may be called "home" too."""
-    import polars as pl
-
-    source = cast("FileSource", matches.data)
-    name = source.resolve(name) if name in source else name
-    source.add(pl.DataFrame({name: values}))
-    matches.ordered.result_columns.discard(name)
-
-
-def read_source(
-    paths: Paths,
-    roles: Roles,
-    *,
-    columns: Sequence[str] = (),
-    optional: Sequence[str] = (),
-    layout: Layout | None = None,
-) -> "FileSource":
-    """All the rows of some files, each of which must have `columns` and those of `roles`.
-
-    Any `optional` columns that they have are read in the same pass.
-    """
-    limits.check_room_for_polars()
-    from eloforge.files.formats import open_sheet
-    from eloforge.files.source import FileSource
-
-    wanted, layout = wanted_columns(roles, columns), layout or Layout()
-    sheets = [open_sheet(path, wanted, layout) for path in expand(paths)]
-    source = FileSource(sheets, [*wanted, *optional], roles, layout)
-    source.check_names()
-    return source
+def split(options: Mapping[str, Any]) -> tuple[dict[str, Any], Notation]:
+    """Checks the options, and gives those of `Matches`."""
+    for name in options.keys() - Options.__annotations__:
+        raise TypeError(f"unknown option {name!r}. {suggest(name, Options.__annotations__)}")
+    if (separator := options.get("separator")) is not None and len(separator.encode()) != 1:
+        raise ValueError(f"separator must be one ASCII character, got {separator!r}")
+    roles = {name: given for name, given in options.items() if name in Roles.__annotations__}
+    return roles, Notation(**{name: options[name] for name in NOTATION if name in options})
 
 
-def read_batches(
-    paths: Paths,
-    roles: Roles,
-    *,
-    columns: Sequence[str] = (),
-    rows: int = 1 << 18,
-    layout: Layout | None = None,
-) -> Iterator["FileSource"]:
-    """The rows of `read_source`, about `rows` at a time, in memory that does not grow.
+class Files:
+    """Some files, opened. Each must have `columns`. `roles` are for `Matches`."""
 
-    A batch is only sure to have `columns` and those of `roles`. It is never empty and never spans
-    two files. Excel and JSON Lines files are each loaded whole. Names that look alike are only
-    sought in the first batch.
-    """
-    limits.check_room_for_polars()
-    from eloforge.files.cells import AmbiguousError, Habits
-    from eloforge.files.formats import open_sheet
-    from eloforge.files.source import FileSource
+    def __init__(self, paths: Paths, options: Options, columns: Any = (), *, hold: bool = True):
+        self.roles, self._notation = split(options)
+        self._neutral = options.get("neutral")
+        self._steps = sql.steps(options.get("derive") or {}, options.get("keep"))
+        reads = [name for step in self._steps for name in step.columns]
+        added = [step.name for step in self._steps] + ["home"] * bool(self._neutral)
+        others = columns_of({"columns": columns, "neutral": self._neutral}, "columns", "neutral")
+        needed = [name for name in wanted_columns(self.roles)[0] + others if name not in added]
+        encoding, sought = options.get("encoding"), [*{*needed, *reads} - {"file"}]
+        files = (each for path in expand(paths) for each in File.all_at(path, encoding, hold=hold))
+        self._sheets = [formats.open_sheet(each, sought, options) for each in files]
+        self._names: list[str] = []
+        for names in dict.fromkeys((*each.header, *each.file.partitions) for each in self._sheets):
+            self._names += [name for name in names if not spelling(name, self._names)]
+        self._names += ["file"] * ("file" in reads and not spelling("file", self._names))
+        if not columns_of(self.roles, *SIDES):
+            first, *rest = (sheet.roles.items() for sheet in self._sheets)
+            self.roles = dict(set(first).intersection(*rest)) | self.roles
+        required, optional = wanted_columns(self.roles)
+        if not required:
+            advice = suggest("", self._names)
+            raise InputError(f"name the sides with a= and b=, or winner= and loser=. {advice}")
+        for sheet in self._sheets:
+            self._check(sheet, needed)
+            if sheet.semicolons:
+                self._notation.usual_decimal = ","
+        self._wanted = [*required, *optional, *others]
+        found = filter(None, (spelling(name, self._names) for name in self._wanted + reads))
+        self._loaded = [*dict.fromkeys(found)] or self._names[:1]
+        mended = any(step.name == "home" and spelling("home", step.columns) for step in self._steps)
+        for role in (*SIDES, "points") if "home" in added and not mended else ():
+            if "home" in (given := columns_of(self.roles, role)) and spelling("home", self._names):
+                given[given.index("home")] = _OWN_HOME
+                self.roles[role] = given if len(given) > 1 else given[0]
 
-    if rows < 1:
-        raise ValueError(f"rows must be at least 1, got {rows}")
-    wanted, layout, files = wanted_columns(roles, columns), layout or Layout(), expand(paths)
-    habits: dict[str, Habits] = {}
+    def whole(self, optional: Sequence[str] = ()) -> FileSource:
+        """All the rows. Any `optional` columns that the files have are read in the same pass."""
+        source = self._source(self._sheets, self._names, optional)
+        if len(self._sheets) > 1:
+            repeats.Repeats(self.roles).settle(source, source.sheet_of_rows())
+        return source
 
-    def batches() -> Iterator[FileSource]:
-        for path in files:
-            for part in open_sheet(path, wanted, layout).split(wanted, rows):
-                if len(batch := FileSource([part], wanted, roles, layout, habits)):
-                    yield batch
+    def batches(self, rows: int) -> Iterator[FileSource]:
+        """The same rows, with only the columns asked for. No batch is empty or spans two files."""
 
-    def look_ahead(name: str) -> None:
-        # A busy log can spend many batches on 01/02/2024 before it reaches a 13th.
-        for batch in batches():
-            with suppress(AmbiguousError):
-                batch.series(name)
-            if habits[name].readings:
-                return
+        def makers() -> Iterator[tuple[int, partial[FileSource]]]:
+            for at, sheet in enumerate(self._sheets):
+                for part in sheet.columns(self._loaded, rows):
+                    held = replace(sheet, header=self._loaded, read=part.read)
+                    yield at, partial(self._source, [held], self._loaded, ())
 
-    for index, batch in enumerate(batches()):
-        if index == 0:
-            batch.check_names()
-        for name in map(batch.resolve, wanted):
+        recent = repeats.Repeats(self.roles)
+        for at, make in makers():
             try:
-                batch.series(name)
+                batch = make()
             except AmbiguousError:
-                look_ahead(name)
-                batch.series(name)
-        yield batch
+                # A busy log can spend many batches on 01/02/2024 before it reaches a 13th.
+                for _, make_other in makers():
+                    with suppress(AmbiguousError):
+                        make_other()
+                    if all(x.needed or not x.ambiguous for x in self._notation.evidence.values()):
+                        break
+                batch = make()
+            if len(self._sheets) > 1:
+                recent.settle(batch, at)
+            if len(batch):
+                yield batch
 
+    def _check(self, sheet: Sheet, needed: list[str]) -> None:
+        for name in needed:
+            if not spelling(name, [*sheet.header, *sheet.file.partitions]):
+                advice = suggest(name, sheet.header)
+                fuller = [each.header for each in self._sheets if spelling(name, each.header)]
+                if fuller and (own := [x for x in sheet.header if not spelling(x, fuller[0])]):
+                    guess = (get_close_matches(name, own, 1, 0.5) or own)[0]
+                    both = {name: f"coalesce({quote(name)}, {quote(guess)})"}
+                    advice += f" If it is {quote(guess)} in this file, pass derive={both}."
+                advice += " If that is several, pass separator=." * (len(sheet.header) == 1)
+                raise InputError(f"{sheet.file.name}: no column {quote(name)}. {advice}")
 
-def wanted_columns(roles: Roles, columns: Sequence[str]) -> list[str]:
-    for role in roles:
-        if role not in Roles.__annotations__:
-            known = [*Roles.__annotations__, *Layout.__annotations__, "columns"]
-            raise TypeError(f"unknown option {role!r}. {suggest(role, known)}")
-    wanted = columns_of({**roles, "columns": columns}, *COLUMN_ROLES, "columns")
-    if not wanted:
-        raise TypeError("name the columns of the sides: a= and b=, or winner= and loser=")
-    return wanted
+    def _source(self, sheets: list[Sheet], names: list[str], more: Sequence[str]) -> FileSource:
+        source = FileSource(sheets, names, self.roles, self._notation)
+        source.load([*self._loaded, *(name for name in more if name in source)])
+        source.drop_filler()
+        if _OWN_HOME in wanted_columns(self.roles)[0]:
+            source.add(_OWN_HOME, source.raw("home"))
+        for step in self._steps:
+            step.apply(source, self.roles)
+        if self._neutral:
+            source.add("home", as_arrow(finite(Column.of(source, "", self._neutral)) == 0))
+        wanted = dict.fromkeys(source.resolve(x) for x in [*self._wanted, *more] if x in source)
+        list(in_parallel(source.labels, wanted))
+        return source

@@ -1,113 +1,132 @@
 """A header and the raw rows below it, whatever the format."""
 
-import lzma
 import unicodedata
-import zlib
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
-import polars as pl
+import numpy as np
 import pyarrow as pa
 
+from eloforge.data.arrow import as_arrow
 from eloforge.data.source import quote
-from eloforge.errors import InputError, suggest
+from eloforge.errors import InputError, some, suggest
+from eloforge.files.cells import texts
 from eloforge.files.paths import File
 
-Place = TypeVar("Place")
-
-Hint = type[pl.Float64 | pl.Date]
-"""The type that a column is bound for. A sheet may convert it, if its text leaves no doubt."""
-Hints = Mapping[int, Hint]
+Item = TypeVar("Item")
 
 HEADER_ROWS = 100
 """How far down a header may be."""
 
-_DAMAGE = (
-    pl.exceptions.PolarsError,
-    pl.exceptions.PanicException,
-    pa.ArrowException,
-    OSError,
-    EOFError,
-    lzma.LZMAError,
-    zlib.error,
-)
+
+class Part(NamedTuple):
+    """Consecutive rows, and where the user will find each: a unit such as "line", and a number."""
+
+    table: pa.Table
+    unit: str
+    numbers: Sequence[int]
+
+    def read(self, names: list[str], rows: int) -> Iterator["Part"]:
+        for at in range(0, len(self.table), rows):
+            yield Part(self.table.select(names)[at:][:rows], self.unit, self.numbers[at:][:rows])
 
 
 @dataclass(frozen=True)
-class Sheet(ABC):
+class Sheet:
     file: File
     header: list[str]
+    read: Callable[[list[str], int], Iterator[Part]]
+    """Some of the columns, about so many rows at a time."""
+    semicolons: bool = False
+    """Whether they part the cells, as is usual with decimal commas."""
+    roles: Mapping[str, Any] = field(default_factory=dict)
+    """Those that the format settles."""
 
-    @abstractmethod
-    def read(self, positions: Sequence[int], hints: Hints) -> pl.DataFrame:
-        """Some columns, in the order asked. Blank rows are kept, so that rows can be located."""
+    def columns(self, names: list[str], rows: int) -> Iterator[Part]:
+        """`read`, by any spelling. A column that the sheet lacks is from its path, or is null."""
+        own = {name: spelling(name, self.header) for name in names}
+        given = self.file.partitions | {"file": Path(self.file.name).name}
+        lacking = {x: texts([given[x]]) if x in given else pa.nulls(1) for x in own if not own[x]}
+        for part in self.read([*{*filter(None, own.values())}] or self.header[:1], rows):
+            first = as_arrow(np.zeros(len(part.table), np.int8))
+            columns = [part.table[own[x]] if own[x] else lacking[x].take(first) for x in names]
+            yield part._replace(table=pa.table(columns, names))
 
-    @abstractmethod
-    def split(self, wanted: Sequence[str], rows: int) -> Iterator["Sheet"]:
-        """Consecutive parts of about `rows` rows, with at least the wanted columns."""
 
-    @abstractmethod
-    def locate(self, row: int) -> str:
-        """Where the user will find a row."""
+def numbered(tables: Iterable[pa.Table], unit: str, first: int = 1) -> Iterator[Part]:
+    for table in tables:
+        yield Part(table, unit, range(first, first := first + len(table)))
 
-    @property
-    def favours_decimal_comma(self) -> bool:
-        return False
 
-    def position(self, name: str) -> int | None:
-        found = spellings(name, self.header)
-        if len(found) > 1:
-            raise InputError(f"{self.file.name}: two columns are called {quote(name)}: rename one")
-        return found[0] if found else None
-
-    def require(self, name: str) -> int:
-        if (position := self.position(name)) is None:
-            near = suggest(name, filter(None, self.header))
-            raise InputError(f"{self.file.name}: no column {quote(name)}. {near}")
-        return position
+def in_parallel(work: Callable[[Any], Item], items: Iterable[Any]) -> Iterator[Item]:
+    """`map` on threads. Unlike an executor's, it takes only a few items ahead."""
+    with ThreadPoolExecutor(threads := min(pa.cpu_count(), 8)) as pool:
+        running: list[Future[Item]] = []
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > threads:
+                yield running.pop(0).result()
+        yield from (each.result() for each in running)
 
 
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
-    """What is left of a header or label when case, spaces and underscores do not count."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
+    """What is left of a header when case, spaces and underscores do not count."""
+    folded = unicodedata.normalize("NFKC", text).casefold().lstrip("\ufeff")
+    return "".join(folded.replace("_", " ").split())
 
 
-def spellings(name: str, among: Sequence[str]) -> list[int]:
-    """The positions of a name: as it is written, or failing that, as it folds."""
-    exact = [index for index, each in enumerate(among) if each == name]
-    return exact or [index for index, each in enumerate(among) if each and fold(each) == fold(name)]
+def spelling(name: str, among: Sequence[str]) -> str | None:
+    """The name as it is written, or failing that, the only one that folds like it."""
+    found = [name] if name in among else [each for each in among if fold(each) == fold(name)]
+    return found[0] if len(found) == 1 else None
+
+
+def found_in(header: Sequence[str], wanted: Sequence[str]) -> int:
+    return sum(spelling(name, header) is not None for name in wanted)
+
+
+def distinct_names(cells: Iterable[str]) -> list[str]:
+    """As pandas names them: a second G is G.1, and a blank seventh is Unnamed: 6."""
+    names: dict[str, int] = {}
+    for index, cell in enumerate(cells):
+        name = first = cell.lstrip("\ufeff").strip() or f"Unnamed: {index}"
+        while name in names:
+            names[first] += 1
+            name = f"{first}.{names[first]}"
+        names[name] = 0
+    return list(names)
 
 
 def find_header(
-    rows: Iterable[tuple[Place, Sequence[str]]], wanted: Sequence[str], file: File
-) -> tuple[Place, list[str]]:
-    """The first row with every wanted column, or the likeliest one, for its near matches."""
-    names = set(map(fold, wanted))
+    rows: Iterable[tuple[Item, Sequence[str]]], wanted: Sequence[str], file: File
+) -> tuple[Item, list[str]]:
+    """The first row with every wanted column, or else the likeliest one."""
     candidates = []
     for place, cells in rows:
-        header = [cell.strip() for cell in cells]
-        found = len(names.intersection(map(fold, header)))
-        if found == len(names):
-            return place, header
-        if any(header):
-            candidates.append(((found, sum(cell[:1].isalpha() for cell in header)), place, header))
+        if any(map(str.strip, cells)):
+            if (found := found_in(header := distinct_names(cells), wanted)) == len(wanted) > 0:
+                return place, header
+            words = sum(cell.strip()[:1].isalpha() for cell in cells)
+            candidates.append(((found, words), place, header))
     if not candidates:
         raise InputError(f"{file.name} is empty")
     return max(candidates, key=lambda candidate: candidate[0])[1:]
 
 
-@contextmanager
-def reading(file: File, *also: type[Exception]) -> Iterator[None]:
-    """Names the file in a library's complaint, and refuses what was read from a changed one."""
-    file.check_unchanged()
-    try:
-        yield
-    except _DAMAGE + also as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{file.name} cannot be read: {quote(cause)}") from error
-    file.check_unchanged()
+def choose(file: File, sheets: dict[str, Sheet], wanted: Sequence[str], name: str | None) -> Sheet:
+    """Of a file's tables, the one of that name, or else the only one with the wanted columns."""
+    if not sheets:
+        raise InputError(f"{file.name} is empty")
+    if name is not None and name not in sheets:
+        raise InputError(f"{file.name}: no sheet {quote(name)}. {suggest(name, sheets)}")
+    found = {title: found_in(sheet.header, wanted) for title, sheet in sheets.items()}
+    best = [title for title in found if found[title] == max(found.values())]
+    if name is None and len(best) > 1 and found[best[0]] > 1:
+        titles = some(map(quote, best))
+        raise InputError(f"{file.name}: sheets {titles} have these columns. Choose with sheet=.")
+    return sheets[best[0] if name is None else name]

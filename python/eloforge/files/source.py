@@ -1,131 +1,153 @@
-"""The columns of some files: cleaned, typed by their role, and traceable to a line."""
+"""The rows of some files, end to end: tidy, typed, and traceable to a line."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import polars as pl
+import numpy as np
 import pyarrow as pa
 
-from eloforge.data.source import Source
-from eloforge.files.cells import Cells, Habits
-from eloforge.files.columns import convert
-from eloforge.files.forking import use_polars
-from eloforge.files.names import warn_of_lookalikes
-from eloforge.files.numbers import parse_numbers
-from eloforge.files.options import COLUMN_ROLES, SIDES, Layout, Roles, columns_of
-from eloforge.files.sheet import Hint, Sheet
-from eloforge.files.stack import Stack
+from eloforge.arrays import Bools, Rows
+from eloforge.data.arrow import as_numpy
+from eloforge.data.column import Column
+from eloforge.data.notation import Notation
+from eloforge.data.roles import COLUMN_ROLES, columns_of
+from eloforge.data.source import Source, quote
+from eloforge.data.taken import take
+from eloforge.errors import InputError
+from eloforge.files.cells import encoded, is_loose_text, matching, spelt, texts, typed
+from eloforge.files.sheet import Sheet, fold, in_parallel, spelling
+
+# Spaces, underscores and a byte-order mark.
+_IGNORED = "[\\s_\xa0\ufeff]*"
 
 
 class FileSource(Source):
-    """Those of the wanted columns that exist are read at once, and the others on first use."""
+    """Columns are read on first use, and typed by the role that they then have."""
 
-    def __init__(
-        self,
-        sheets: Sequence[Sheet],
-        wanted: Sequence[str],
-        roles: Roles,
-        layout: Layout,
-        habits: dict[str, Habits] | None = None,
-    ) -> None:
-        self.stack = Stack(sheets)
-        self._layout = layout
-        self._semicolons = any(sheet.favours_decimal_comma for sheet in sheets)
-        self._labels = roles.get("labels")
-        self._habits = {} if habits is None else habits
-        self._roles = {
-            self.resolve(name): role
-            for role in reversed(COLUMN_ROLES)
-            for name in columns_of(roles, role)
-        }
-        self._cells: dict[str, Cells] = {}
-        self._typed: dict[str, pl.Series] = {}
-
-        self.stack.load((name for name in wanted if name in self), self._hints())
-        if all(map(self._may_hold_filler, self.stack.loaded)):
-            self.stack.drop_filler()
-            self._cells.clear()
+    def __init__(self, sheets: list[Sheet], names: list[str], roles: Any, notation: Notation):
+        self._sheets, self._names, self._roles, self.notation = sheets, [*names], roles, notation
+        self.files = [str(sheet.file.path) for sheet in sheets]
+        self._raw, self._typed = dict[str, Any](), dict[str, Any]()
+        # Of each part that was read: its sheet's position, and where the user will find its rows.
+        self._places: list[tuple[int, str, Any]] = []
+        self._kept: Rows | None = None
 
     def __len__(self) -> int:
-        return len(self.stack)
-
-    def __getstate__(self) -> dict[str, Any]:
-        use_polars()
-        return self.__dict__ | {"_cells": {}, "_typed": {}}
+        return len(next(iter(self._raw.values())))
 
     @property
     def names(self) -> list[str]:
-        return self.stack.names
-
-    @property
-    def files(self) -> list[str]:
-        return self.stack.files
+        return [name for name in self._names if not name.startswith("Unnamed: ")]
 
     def resolve(self, name: str) -> str:
-        return self.stack.resolve(name)
+        return (isinstance(name, str) and spelling(name, self._names)) or super().resolve(name)
 
     def locate(self, row: int) -> str:
-        return self.stack.locate(row)
+        row = row if self._kept is None else self._kept[row]
+        for sheet, unit, numbers in self._places:
+            if row < len(numbers):
+                return f"{self._sheets[sheet].file.name}, {unit} {numbers[row]}"
+            row -= len(numbers)
+        raise IndexError("no such row")
 
-    def column(self, name: str) -> pa.ChunkedArray:
-        column = self.series(name)
-        if column.dtype == pl.String and self._roles.get(name) not in (*SIDES, "score"):
-            # String views cost no copy, but few of pyarrow's functions take them.
-            return pa.chunked_array([column.to_arrow()])
-        return pa.chunked_array(column)
+    def error(self, row: int, column: str, value: object, expected: str) -> InputError:
+        if value is None:
+            expected += f"\nTo leave out such rows, pass keep={quote(column) + ' is not null'!r}."
+        elif "=" not in expected or "date_format=" in expected:
+            mend = {column: f"replace({quote(column)}, ...)"}
+            expected += f"\nTo mend such cells, pass derive={mend}."
+        return super().error(row, column, value, expected)
 
-    def numbers(self, name: str) -> pa.ChunkedArray:
-        cells = self._cells_of(name)
-        column = self._typed.get(name, cells.raw)
-        if cells.raw.dtype == pl.String and not column.dtype.is_numeric():
-            column = parse_numbers(cells, results=self._roles.get(name) == "score")
-        return pa.chunked_array(column)
+    def sheet_of_rows(self) -> Rows:
+        sheets = np.array([x[0] for x in self._places]).repeat([len(x[2]) for x in self._places])
+        return sheets if self._kept is None else sheets[self._kept]
 
-    def series(self, name: str) -> pl.Series:
-        """`column`, for those who work in polars."""
+    def raw(self, name: str) -> pa.ChunkedArray:
+        self.load([name])
+        return self._raw[self.resolve(name)]
+
+    def labels(self, name: str) -> pa.ChunkedArray:
         if name not in self._typed:
-            column = convert(self._cells_of(name), self._roles.get(name), self._labels)
-            self._typed[name] = column.alias(name)
+            self._typed[name] = typed(Column(name, self.raw(name), self), self._role_of(name))
         return self._typed[name]
 
-    def text(self, name: str) -> pl.Series:
-        """A column as tidy text, whatever it looks like."""
-        cells = self._cells_of(name)
-        return cells.spread(cells.tidy)
+    numbers = labels
 
-    def check_names(self) -> None:
-        """Warns of names on either side that may be one entity."""
-        sides = [self._cells_of(name) for name, role in self._roles.items() if role in SIDES]
-        if sides and all(side.raw.dtype == pl.String for side in sides):
-            warn_of_lookalikes(sides)
+    def column(self, name: str) -> pa.ChunkedArray:
+        return _plain(self.labels(name))
 
-    def add(self, columns: pl.DataFrame) -> None:
-        """Adds derived columns, or replaces the files' own. For loaders, before `Matches`."""
-        for column in columns:
-            self.stack.add(column)
-            self._cells.pop(column.name, None)
-            self._typed.pop(column.name, None)
+    def load(self, names: Iterable[str]) -> None:
+        """Reads several columns in one pass. A file that lacks one gives nulls."""
+        if new := [x for x in dict.fromkeys(map(self.resolve, names)) if x not in self._raw]:
+            sheets = in_parallel(lambda sheet: list(sheet.columns(new, 1 << 20)), self._sheets)
+            parts = [(at, part) for at, each in enumerate(sheets) for part in each]
+            self._places = [(at, part.unit, part.numbers) for at, part in parts]
 
-    def _hints(self) -> dict[str, Hint]:
-        kinds: dict[str, Hint] = {} if self._layout.date_format else {"time": pl.Date}
-        if not (self._semicolons or self._layout.decimal == ","):
-            kinds |= {"points": pl.Float64, "weight": pl.Float64}
-            kinds |= {"score": pl.Float64} if self._labels is None else {}
-        return {name: kinds[role] for name, role in self._roles.items() if role in kinds}
+            def column(name: str) -> pa.ChunkedArray:
+                whole = _joined([Column(name, part.table[name], self) for _, part in parts])
+                return self._taken(whole, self._kept)
 
-    def _cells_of(self, name: str) -> Cells:
-        use_polars()
-        if name not in self._cells:
-            self.stack.load([name])
-            habits = self._habits.setdefault(name, Habits())
-            # Cells point to the stack and not to self: a cycle would keep a stream's batches alive.
-            self._cells[name] = Cells(
-                self.stack.loaded[name], self.stack, self._layout, self._semicolons, habits
-            )
-        return self._cells[name]
+            self._raw |= zip(new, in_parallel(column, new), strict=True)
 
-    def _may_hold_filler(self, name: str) -> bool:
-        cells = self._cells_of(name)
-        if cells.raw.has_nulls() or cells.raw.dtype != pl.String:
-            return cells.raw.has_nulls()
-        return cells.tidy.has_nulls() or name in cells.tidy
+    def add(self, name: str, values: Any) -> None:
+        """Adds a column, or replaces the one of exactly that name."""
+        self._raw[name] = encoded(
+            pa.chunked_array(getattr(values, "chunks", [values]), values.type)
+        )
+        self._names += [name] * (name not in self._names)
+        self._typed.pop(name, None)
+
+    def keep(self, mask: Bools) -> None:
+        if len(rows := np.flatnonzero(mask)) < len(mask):
+            self._kept, self._typed = rows if self._kept is None else self._kept[rows], {}
+            self._raw = {name: self._taken(values, rows) for name, values in self._raw.items()}
+
+    def drop_filler(self) -> None:
+        """Leaves out blank rows, and the headers that joining files by hand leaves behind."""
+        blank, header = np.ones((2, len(self)), np.bool_)
+        for name, values in self._raw.items():
+            if values.null_count == len(values) or name == "file":
+                continue
+            if Column(name, values, self).holds_text():
+                header &= matching(
+                    values, _IGNORED.join(["(?i)^", *map(re.escape, fold(name)), "$"])
+                )
+                blank &= matching(values, f"^{_IGNORED}$", null=True)
+            else:
+                header[:], blank = False, blank & as_numpy(values.is_null())
+            if not (blank.any() or header.any()):
+                return
+        self.keep(~blank & ~header)
+
+    def _role_of(self, name: str) -> str | None:
+        # Labels are matched as they are written, and a unit says that times are numbers.
+        given: Mapping[str, Any] = self._roles
+        other = {
+            "score": given.get("labels") and "text",
+            "time": given.get("time_unit") and "order",
+        }
+        for role in COLUMN_ROLES:
+            if any(spelling(each, self._names) == name for each in columns_of(given, role)):
+                return other.get(role) or role
+        return None
+
+    def _taken(self, values: pa.ChunkedArray, rows: Rows | None) -> pa.ChunkedArray:
+        """Encoded anew, so that no value of another row stays in a dictionary to sway the type."""
+        return encoded(values if rows is None else take(Column("", _plain(values), self), rows))
+
+
+def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    return values.cast(pa.large_string()) if is_loose_text(values) else values
+
+
+def _joined(pieces: list[Column]) -> pa.ChunkedArray:
+    """One column from each part's piece. Where text meets another type, all become text."""
+    alike = len({piece.values.type for piece in pieces} - {pa.null()}) < 2
+    tables = [pa.table([x.values if alike else x.plain()], ["x"]) for x in pieces]
+    try:
+        return pa.concat_tables(
+            tables or [pa.table([texts([])], ["x"])], promote_options="permissive"
+        )["x"]
+    except pa.ArrowException:
+        return pa.chunked_array([texts(map(spelt, x.plain().to_pylist())) for x in pieces])

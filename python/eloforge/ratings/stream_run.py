@@ -10,7 +10,6 @@ from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.display import Shown
 from eloforge.engine import driver
-from eloforge.files.forking import afresh
 from eloforge.metrics import Metrics, MetricSums
 from eloforge.progress import Progress
 from eloforge.ratings.forecast_file import forecast_file
@@ -74,8 +73,6 @@ def replay_stream(
     start: Ratings, scan: Stream, scope: Scope, forecasts_to: FilePath | None
 ) -> StreamRun:
     """`start` is the run's to keep."""
-    if scan.needs_new_process:
-        return afresh(replay_stream, start, scan, scope, forecasts_to)
     model, program, metadata = start.model, start.model.program, start._metadata
     kind, engine = program.needs.kind, driver.Engine(driver.frozen(start))
     width = program.scored_width

@@ -13,10 +13,9 @@ from eloforge.engine.history import History, Streamed
 from eloforge.engine.program import compile_sets
 from eloforge.engine.wave import Wave
 from eloforge.errors import InputError
-from eloforge.files.forking import afresh
 from eloforge.metrics import MetricSums, check_scored
 from eloforge.model.elo import Elo
-from eloforge.progress import Progress, Silent
+from eloforge.progress import Progress
 from eloforge.stream.scan import HOW_TO_REREAD, Scan
 
 MOST_SETS_IN_A_WAVE = 1 << 14
@@ -49,8 +48,6 @@ def score_sets(
     model: Elo, sets: Mapping[str, Floats], history: History, options: Options, progress: Progress
 ) -> MetricSums:
     """A row of totals for each of the checked sets. The loss of one that diverged is NaN."""
-    if isinstance(history, Streamed) and history.scan.needs_new_process:
-        return afresh(score_sets, model, sets, history, options, Silent())
     model = model.with_params({name: values[0] for name, values in sets.items()})
     budget = options.memory, history.most_blocks(options.threads)
     totals, done, first_count = np.empty((count_of(sets), 4)), 0, None

@@ -29,10 +29,6 @@ class Stream(ABC):
 
     roles: Mapping[str, Any]
 
-    @property
-    def needs_new_process(self) -> bool:
-        return False
-
     @abstractmethod
     def sources(self, columns: Sequence[str]) -> Iterator[Source]:
         """One pass, with the roles' columns and these."""

@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from itertools import chain
 from numbers import Integral
-from typing import Any, Literal, Unpack
+from typing import Any, Unpack
 
 import pyarrow as pa
 
+from eloforge.data.roles import SIDES, columns_of, wanted_columns
 from eloforge.data.source import Source
 from eloforge.errors import InputError, some
-from eloforge.files.forking import POLARS
-from eloforge.files.options import Layout, Roles
 from eloforge.files.paths import expand
-from eloforge.files.reader import read_batches, wanted_columns
+from eloforge.files.reader import NOTATION, Files, Options, split
 from eloforge.stream import tables
 from eloforge.stream.batches import Stream
 
@@ -31,15 +31,9 @@ def scan(
     *,
     entities: int | None = None,
     batch_rows: int = BATCH_ROWS,
-    day_first: bool | None = None,
-    date_format: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    **roles: Unpack[Roles],
+    **options: Unpack[Options],
 ) -> "Scan":
-    """Matches for `replay`, `sweep` and `tune` that need not fit in memory. Nothing is read yet.
+    """Matches for `replay`, `sweep` and `tune` that need not fit in memory. No row is read yet.
 
     The rows must come oldest first. `order` may still sort the rows of one time.
 
@@ -51,14 +45,8 @@ def scan(
         entities: At most how many ids there are. A sweep of a stream that can be read only once
             uses it to tell, before it starts, whether one pass will do.
         batch_rows: About how many rows are handled at a time. It changes no forecast.
-        day_first: For text files, as for `read`.
-        date_format: For text files, as for `read`.
-        decimal: For text files, as for `read`.
-        separator: For text files, as for `read`.
-        encoding: For text files, as for `read`.
-        sheet: For spreadsheets, as for `read`.
-        **roles: As for `Matches`, but each names columns: a, b, winner, loser, score, points,
-            labels, weight, time, order and period.
+        **options: As for `read`. Those that only files have, such as `derive`, are not for an
+            Arrow stream.
 
     Examples:
         >>> from eloforge import Elo
@@ -66,24 +54,26 @@ def scan(
         >>> Elo().replay(scan(days, winner="w", loser="l", time="day")).metrics().n
         3
     """
-    layout = Layout(
-        day_first=day_first,
-        date_format=date_format,
-        decimal=decimal,
-        separator=separator,
-        encoding=encoding,
-        sheet=sheet,
-    )
-    return Scan(source, roles, layout, entities, batch_rows)
+    return Scan(source, options, entities, batch_rows)
 
 
 class Scan(Stream):
     """A stream of matches, with the role of each column. `eloforge.scan` makes one."""
 
     def __init__(
-        self, source: Any, roles: Roles, layout: Layout, entities: int | None, batch_rows: int
+        self, source: Any, options: Options, entities: int | None, batch_rows: int
     ) -> None:
-        wanted_columns(roles, ())
+        # Absolute, for the sake of workers that have another working folder.
+        self._paths = [path.absolute() for path in expand(source)] if _is_paths(source) else []
+        roles, self._notation = split(options)
+        if self._paths:
+            # The files may have a say in the roles.
+            if not columns_of(roles, *SIDES) or options.keys() & {"derive", "neutral"}:
+                roles = Files(self._paths, options, hold=False).roles
+        elif given := options.keys() - {*roles, *NOTATION}:
+            raise TypeError(f"{min(given)}= is for files, and not for a stream")
+        elif not wanted_columns(roles)[0]:
+            raise TypeError("name the columns of the sides: a= and b=, or winner= and loser=")
         for name, count in ("batch_rows", batch_rows), ("entities", entities):
             if count is not None and not (isinstance(count, Integral) and 1 <= count < 2**32):
                 raise ValueError(f"{name} is {count!r}, expected a whole number from 1 to 2^32")
@@ -91,15 +81,11 @@ class Scan(Stream):
             raise InputError("a stream cannot be read bottom-up: sort it, or use eloforge.read")
         if roles.get("order") is not None and roles.get("time") is None:
             raise InputError("in a stream, order= sorts the rows of one time: give time= too")
-        self.roles: Roles = {**roles, "newest_first": False}
-        self._layout, self.entities, self._batch_rows = layout, entities, batch_rows
-        # Absolute, for the sake of workers that have another working folder.
-        self._paths = [path.absolute() for path in expand(source)] if _is_paths(source) else []
+        self.roles = {**roles, "newest_first": False}
+        self._options, self.entities, self._batch_rows = options, entities, batch_rows
         self._stream, self._spent = source, False
         if self._paths:
             self._stream = None
-        elif layout != Layout():
-            raise TypeError("the options for text files and spreadsheets are not for a stream")
         elif not (self.rereadable or tables.is_stream(source)):
             raise TypeError(f"expected paths or an Arrow stream, got {type(source).__name__}")
 
@@ -115,10 +101,6 @@ class Scan(Stream):
         """The files that are read, where they are known."""
         return list(map(str, self._paths or getattr(self._stream, "files", [])))
 
-    @property
-    def needs_new_process(self) -> bool:
-        return bool(self._paths) and POLARS.inherited
-
     def check_rereadable(self, job: str) -> None:
         """Raises unless the matches can be read more than once, as `job` needs."""
         if not self.rereadable:
@@ -130,13 +112,15 @@ class Scan(Stream):
         return f"Scan({source}, {', '.join(roles)})"
 
     def sources(self, columns: Sequence[str]) -> Iterator[Source]:
-        rows = self._batch_rows
         if self._paths:
-            yield from read_batches(
-                self._paths, self.roles, columns=columns, rows=rows, layout=self._layout
-            )
-        else:
-            yield from tables.sources_of(self._open(), wanted_columns(self.roles, columns), rows)
+            files = Files(self._paths, self._options, columns, hold=False)
+            yield from files.batches(self._batch_rows)
+            return
+        (required, optional), notation = wanted_columns(self.roles), deepcopy(self._notation)
+        wanted = tables.Wanted([*dict.fromkeys([*required, *columns])], optional)
+        for source in tables.sources_of(self._open(), wanted, self._batch_rows):
+            source.notation = notation
+            yield source
 
     def _open(self) -> Any:
         if self._spent:

@@ -6,7 +6,6 @@ from argparse import Namespace
 from typing import Any
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 
 import eloforge as ef
@@ -85,8 +84,7 @@ def _fixtures(
         raise UsageError("name the fixtures' columns with --a and --b")
     as_written = inputs.read(args)
     ids, names = _ids(as_written, directory)
-    kind = pl.Series(ids.values()).dtype
-    a, b = (renamed(as_written.table()[side], ids, kind) for side in "ab")
+    a, b = (renamed(as_written.table()[side], ids) for side in "ab")
     fixtures = ef.Matches(as_written.data, a=a, b=b, time=as_written.time)
     # The ratings may have seen a match that has a result, so to forecast it would be hindsight.
     unplayed = np.isnan(as_written.score)
