@@ -17,6 +17,10 @@ pub enum Error {
         row: usize,
         lower: String,
     },
+    /// A forecast left out a value that the ratings do not know of one of its entities.
+    UnknownValue {
+        row: usize,
+    },
     OutOfMemory,
     /// The caller's poll asked for a stop.
     Interrupted,

@@ -22,6 +22,13 @@ pub fn grow<T: Clone>(items: &mut Vec<T>, len: usize, blank: T) -> Result<()> {
     Ok(())
 }
 
+/// Makes `items` into `len` copies of `blank`.
+#[inline]
+pub fn refill<T: Clone>(items: &mut Vec<T>, len: usize, blank: T) -> Result<()> {
+    items.clear();
+    grow(items, len, blank)
+}
+
 pub fn filled<T: Clone>(len: usize, blank: T) -> Result<Vec<T>> {
     let mut items = Vec::new();
     grow(&mut items, len, blank)?;
@@ -60,14 +67,10 @@ pub fn outgrows_cache<T>(items: &[T]) -> bool {
 /// [`prefetch`] for a stretch of a column.
 #[inline(always)]
 pub fn prefetch_all<T>(items: &[T], indices: std::ops::Range<usize>) {
-    indices.step_by(64 / size_of::<T>()).for_each(|index| prefetch(items, index));
-}
-
-/// [`prefetch`] for an item that may take several cache lines.
-#[inline(always)]
-pub fn prefetch_whole<T>(items: &[T], index: usize) {
-    let first = items.as_ptr().wrapping_add(index).cast::<u8>();
-    (0..size_of::<T>()).step_by(64).for_each(|byte| prefetch_at(first.wrapping_add(byte)));
+    indices.step_by((64 / size_of::<T>()).max(1)).for_each(|index| {
+        let first = items.as_ptr().wrapping_add(index).cast::<u8>();
+        (0..size_of::<T>()).step_by(64).for_each(|byte| prefetch_at(first.wrapping_add(byte)));
+    });
 }
 
 /// A hint that an item will soon be read. It does nothing for an index out of range.
@@ -90,7 +93,7 @@ fn prefetch_at<T>(address: *const T) {
 /// A hint that an item will soon be written. Taking a line back from a core that has read it can
 /// cost more than all the rest of a row.
 #[inline(always)]
-pub fn claim<T>(items: &[T], index: usize) {
+pub fn prefetch_to_write<T>(items: &[T], index: usize) {
     let address = items.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: it faults on no address, and the CPUs that lack it take it for a no-op. Rust's own

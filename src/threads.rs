@@ -3,7 +3,7 @@
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, mpsc};
-use std::thread::{self, ThreadId};
+use std::thread::{self, Scope, ScopedJoinHandle, ThreadId};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
@@ -11,19 +11,31 @@ use crate::error::{Error, Result};
 const POLL_EVERY: Duration = Duration::from_millis(50);
 const WORTH_A_THREAD: usize = 30_000;
 
+/// How many threads the process has started, by which a test can tell that it has used some.
+pub static STARTED: AtomicU64 = AtomicU64::new(0);
+
+/// `None` if the system refuses a thread.
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Option<ScopedJoinHandle<'scope, T>> {
+    STARTED.fetch_add(1, Relaxed);
+    thread::Builder::new().spawn_scoped(scope, work).ok()
+}
+
 /// Told how much work is done, on the calling thread; returns whether to go on.
 pub type Poll<'a> = &'a (dyn Fn(u64) -> bool + Sync);
 
 /// The threads that one call may use, and its line back to the caller.
-pub struct Crew<'a> {
+pub struct Workers<'a> {
     pub threads: usize,
     caller: Option<(ThreadId, Poll<'a>, Mutex<Instant>)>,
     done: AtomicU64,
     stopped: AtomicBool,
 }
 
-impl<'a> Crew<'a> {
-    /// A crew that nobody watches or stops.
+impl<'a> Workers<'a> {
+    /// Workers that nobody watches or stops.
     pub fn unwatched(threads: usize) -> Self {
         Self { threads, caller: None, done: AtomicU64::new(0), stopped: AtomicBool::new(false) }
     }
@@ -67,11 +79,7 @@ impl<'a> Crew<'a> {
         mut beside: impl FnMut() -> Result<()> + Send,
     ) -> Result<()> {
         let (first, second) = thread::scope(|scope| {
-            let builder = (self.threads > 1).then(thread::Builder::new);
-            let other = match builder {
-                Some(builder) => builder.spawn_scoped(scope, &mut beside).ok(),
-                None => None,
-            };
+            let other = if self.threads > 1 { spawn(scope, &mut beside) } else { None };
             (here(), other.map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic))))
         });
         first?;
@@ -80,13 +88,13 @@ impl<'a> Crew<'a> {
 
     /// Has `fill` write one buffer after another until it says that there is no more to write, and
     /// `drain` read each in turn. With a second thread, `fill` keeps ahead by the spare buffers.
-    pub fn relay<T: Send>(
+    pub fn pipeline<T: Send>(
         &self,
         buffers: &mut [T],
         mut fill: impl FnMut(&mut T) -> Result<bool> + Send,
         mut drain: impl FnMut(&mut T) -> Result<()>,
     ) -> Result<()> {
-        let relayed = thread::scope(|scope| {
+        let piped = thread::scope(|scope| {
             let ((give_back, empty), (pass_on, full)) =
                 (mpsc::channel::<&mut T>(), mpsc::channel());
             let fill = &mut fill;
@@ -99,8 +107,7 @@ impl<'a> Crew<'a> {
                     }
                 }
             };
-            (self.threads > 1)
-                .then(|| thread::Builder::new().spawn_scoped(scope, filler).ok())??;
+            (self.threads > 1).then(|| spawn(scope, filler))??;
             buffers.iter_mut().for_each(|buffer| drop(give_back.send(buffer)));
             Some(full.into_iter().try_for_each(|buffer: Result<&mut T>| {
                 let buffer = buffer?;
@@ -110,7 +117,7 @@ impl<'a> Crew<'a> {
                 Ok(())
             }))
         });
-        relayed.unwrap_or_else(|| {
+        piped.unwrap_or_else(|| {
             loop {
                 let more = fill(&mut buffers[0])?;
                 drain(&mut buffers[0])?;
@@ -145,7 +152,7 @@ impl<'a> Crew<'a> {
             for _ in 1..threads {
                 let report = report.clone();
                 // Where the system refuses a thread, the others do its share.
-                let _ = thread::Builder::new().spawn_scoped(scope, move || report.send(drain()));
+                spawn(scope, move || report.send(drain()));
             }
             drop(report);
             failures.extend(drain());
@@ -172,15 +179,18 @@ mod tests {
     fn the_earliest_failure_wins() {
         let fail_late =
             |task| if task < 40 { Ok(()) } else { Err(Error::input(format!("{task}"))) };
-        assert_eq!(Crew::unwatched(4).each(usize::MAX, 0..100, fail_late), Err(Error::input("40")));
+        assert_eq!(
+            Workers::unwatched(4).each(usize::MAX, 0..100, fail_late),
+            Err(Error::input("40"))
+        );
     }
 
     #[test]
     fn a_refused_poll_stops_every_thread() {
-        let crew = Crew::new(3, &|_| false);
+        let workers = Workers::new(3, &|_| false);
         let endless = |_| loop {
-            crew.progress(1)?;
+            workers.progress(1)?;
         };
-        assert_eq!(crew.each(usize::MAX, 0..3, endless), Err(Error::Interrupted));
+        assert_eq!(workers.each(usize::MAX, 0..3, endless), Err(Error::Interrupted));
     }
 }

@@ -14,6 +14,8 @@ from eloforge.data.column import Column
 from eloforge.data.source import as_source, matrix_columns
 from eloforge.errors import InputError
 
+SCORELINE_WIDTH = 7
+
 
 @dataclass(frozen=True, repr=False)
 class Metrics:
@@ -28,6 +30,7 @@ class Metrics:
         rps: The ranked probability score of a three-way forecast.
         deviance: The Poisson deviance of a count.
         mse: The squared error of a count.
+        score_log_loss: With `Goals`, the negative log-likelihood of the exact score.
     """
 
     n: int
@@ -37,6 +40,7 @@ class Metrics:
     rps: float | None = None
     deviance: float | None = None
     mse: float | None = None
+    score_log_loss: float | None = None
 
     def to_dict(self) -> dict[str, float]:
         """The metrics that the outcome has, by name."""
@@ -51,7 +55,7 @@ class Metrics:
 class MetricSums:
     """The sums behind the metrics, which add up across batches.
 
-    `totals` has the engine's four sums, or a row of them for each of many forecasters. `counts` has
+    `totals` has the engine's five sums, or a row of them for each of many forecasters. `counts` has
     the four that depend on the results alone.
     """
 
@@ -63,14 +67,26 @@ class MetricSums:
     def of(cls, kind: Kind, forecasts: Floats, scores: Floats, window: Window) -> "MetricSums":
         """`forecasts` has a row for each score: expected, then perhaps loss, win and draw."""
         totals = _core.totals(kind, forecasts, scores[: window.stop], window.for_engine)
-        return cls(kind, np.array(totals), result_counts(kind, scores, window))
+        counts = result_counts(kind, scores, window)
+        return cls.of_engine(kind, np.array(totals), counts, forecasts.shape[1])
+
+    @classmethod
+    def of_engine(cls, kind: Kind, totals: Floats, counts: Floats, width: int) -> "MetricSums":
+        """For forecasts of `width` numbers. Only the widest have a chance for the exact score."""
+        if width < SCORELINE_WIDTH:
+            totals[..., 4] = np.nan
+        return cls(kind, totals, counts)
+
+    @classmethod
+    def empty(cls, kind: Kind) -> "MetricSums":
+        return cls(kind, np.zeros(5), np.zeros(4))
 
     def __add__(self, other: "MetricSums") -> "MetricSums":
         return MetricSums(self.kind, self.totals + other.totals, self.counts + other.counts)
 
     def means(self) -> dict[str, Any]:
         check_scored(self.counts)
-        loss, squared, hits, ranked = self.totals.T
+        loss, squared, hits, ranked, scorelines = self.totals.T
         rows, decisive, log_factorials, least_loss = self.counts
         if self.kind == "count":
             return {
@@ -80,7 +96,11 @@ class MetricSums:
             }
         means = {"log_loss": loss / rows, "brier": squared / rows}
         means["accuracy"] = hits / (decisive or np.nan)
-        return means | {"rps": ranked / rows} if self.kind == "three_way" else means
+        if self.kind == "three_way":
+            means["rps"] = ranked / rows
+            if not np.isnan(scorelines).all() and not (np.isnan(scorelines) > np.isnan(loss)).any():
+                means["score_log_loss"] = scorelines / rows
+        return means
 
     def metrics(self) -> Metrics:
         means = {name: float(mean) for name, mean in self.means().items()}
@@ -88,7 +108,7 @@ class MetricSums:
 
 
 def result_counts(kind: Kind, scores: Floats, window: Window) -> Floats:
-    return np.array(_core.census(kind, scores[: window.stop], window.for_engine))
+    return np.array(_core.result_counts(kind, scores[: window.stop], window.for_engine))
 
 
 def check_scored(counts: Floats) -> None:

@@ -1,191 +1,183 @@
 //! The numbers that a model learns: a skill of each entity, the regressors' weights, the pool.
 
+use super::layout::Layout;
+use super::rule::{Rule, Step};
 use crate::error::Result;
-use crate::journal::{Table, Version};
-use crate::math::Real;
+use crate::math::{Real, inlined};
 use crate::memory;
 use crate::model::Belief;
+use crate::model::outcome::Evidence;
+use crate::undo::{Table, Version};
 
-/// `mean` and `variance` are always up to date, an open period's steps included. So nothing happens
-/// when a period closes, and a batch can end anywhere. A slot that has played in the open period
-/// also has, in `open`, its state from the period's start and the sums of its steps since.
+/// `values` are always up to date, an open period's steps included. So nothing happens when a
+/// period closes, and a batch can end anywhere.
 #[derive(Clone)]
 pub struct Cells<R> {
-    pub mean: Table<R>,
-    pub variance: Table<R>,
-    pub open: Table<R>,
-    pub form: Form,
-    /// What a newcomer to a forecast reads, as it has no slot.
-    zero: R,
+    /// Each slot's numbers, then two spare slots. An absent slot reads the first of those, which
+    /// stays 0, and writes to the second. So no row needs a branch.
+    pub values: Table<R>,
+    /// For each slot that has played in the open period, the first few of [`PeriodSums`].
+    pub period: Table<R>,
+    /// How many numbers a slot has in each of the two.
+    pub widths: [usize; 2],
 }
 
-/// How cells take a step. Its value is how many numbers a slot has in `open`.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Form {
-    /// mean += gain · push
-    Gradient = 2,
-    /// mean += gain · push / (1 + damping)
-    Damped = 3,
-    /// Damped, with the variance as its gain, and variance −= variance² · information / (1 + damping)
-    Kalman = 5,
+/// The belief from the start of a period, and the sums of the steps since.
+pub enum PeriodSums {
+    Mean,
+    Gradient,
+    Damping,
+    Variance,
+    Curvature,
 }
 
-impl Form {
-    /// How many numbers a slot has in `mean`, `variance` and `open`.
-    #[inline(always)]
-    pub fn widths(self, periods: bool) -> [usize; 3] {
-        [1, usize::from(self == Self::Kalman), if periods { self as usize } else { 0 }]
-    }
-}
-
-const START: usize = 0;
-const PUSH: usize = 1;
-const DAMPING: usize = 2;
-const START_VARIANCE: usize = 3;
-const INFORMATION: usize = 4;
-
-/// One row's part in an update. Each [`Form`] reads what it needs.
-#[derive(Clone, Copy)]
-pub struct Step<R> {
-    pub gain: R,
-    pub push: R,
-    pub damping: Damping<R>,
-    pub information: R,
-}
-
-/// With 1 / (1 + damping) worked out, so that all who take part in a row share one division.
-#[derive(Clone, Copy)]
-pub struct Damping<R> {
-    amount: R,
-    share: R,
-}
-
-impl<R: Real> Damping<R> {
-    #[inline(always)]
-    pub fn of(amount: R) -> Self {
-        Self { amount, share: (amount + 1.0).recip() }
-    }
-}
+const SPARE: usize = 2;
 
 impl<R: Real> Cells<R> {
-    pub fn new(form: Form, means: Vec<R>) -> Self {
-        Self {
-            mean: Table::new(means),
-            variance: Table::default(),
-            open: Table::default(),
-            form,
-            zero: R::zero(),
+    pub fn new<const N: usize>(rule: impl Rule<N>, means: &[R]) -> Result<Self> {
+        let mut values = memory::filled((means.len() + SPARE) * N, R::zero())?;
+        values.iter_mut().step_by(N).zip(means).for_each(|(value, &mean)| *value = mean);
+        let widths = [N, rule.period_width()];
+        Ok(Self { values: Table::new(values), period: Table::default(), widths })
+    }
+
+    /// Takes over the values of some slots.
+    pub fn replace(&mut self, mut values: Vec<R>, period: Vec<R>) -> Result<()> {
+        let len = (values.len() + SPARE * self.widths[0]).max(self.values.len());
+        memory::grow(&mut values, len, R::zero())?;
+        (self.values, self.period) = (Table::new(values), Table::new(period));
+        Ok(())
+    }
+
+    /// Without the spare slots.
+    #[inline(always)]
+    pub fn in_use(&self) -> &[R] {
+        &self.values[..self.values.len() - SPARE * self.widths[0]]
+    }
+
+    pub fn mean(&self, slot: u32) -> Option<R> {
+        self.in_use().get(slot as usize * self.widths[0]).copied()
+    }
+
+    #[inline(always)]
+    pub fn grow(&mut self, slots: usize, periods: bool) -> Result<()> {
+        if slots * self.widths[0] > self.in_use().len() || periods {
+            self.make_room(slots, periods)?;
         }
+        Ok(())
     }
 
-    #[inline(always)]
-    pub fn tables(&mut self) -> [&mut Table<R>; 3] {
-        [&mut self.mean, &mut self.variance, &mut self.open]
+    #[inline(never)]
+    fn make_room(&mut self, slots: usize, periods: bool) -> Result<()> {
+        let (used, zero) = (self.in_use().len(), R::zero());
+        self.values[used..].fill(zero);
+        self.values.grow((slots + SPARE) * self.widths[0], zero)?;
+        self.period.grow(if periods { slots * self.widths[1] } else { 0 }, zero)
     }
 
+    /// Logs a slot that an update is about to change.
     #[inline(always)]
-    pub fn grow(&mut self, slots: usize, widths: [usize; 3]) -> Result<()> {
-        for (table, width) in self.tables().into_iter().zip(widths) {
-            table.grow(slots * width, R::zero())?;
+    pub fn remember(&mut self, slot: u32, periods: bool, version: Version) -> Result<()> {
+        let (slot, [width, period_width]) = (slot as usize, self.widths);
+        if slot * width < self.in_use().len() {
+            self.values.remember(slot * width..(slot + 1) * width, version)?;
+            if periods {
+                self.period.remember(slot * period_width..(slot + 1) * period_width, version)?;
+            }
         }
         Ok(())
     }
 
     #[inline(always)]
-    pub fn remember(&mut self, slot: usize, widths: [usize; 3], version: Version) -> Result<()> {
-        for (table, width) in self.tables().into_iter().zip(widths) {
-            table.remember(slot * width..(slot + 1) * width, version)?;
-        }
-        Ok(())
+    pub fn prefetch(&self, slot: u32) {
+        memory::prefetch_all(
+            &self.values,
+            slot as usize * self.widths[0]..(slot as usize + 1) * self.widths[0],
+        );
     }
 
+    /// The slots as they were last written.
     #[inline(always)]
-    pub fn outgrow_cache(&self) -> bool {
-        size_of_val(&*self.mean) + size_of_val(&*self.variance) > memory::CACHE / 4
-    }
-
-    #[inline(always)]
-    pub fn prefetch(&self, slot: usize) {
-        memory::prefetch_whole(&self.mean, slot);
-        if self.form == Form::Kalman {
-            memory::prefetch_whole(&self.variance, slot);
-        }
-    }
-
-    /// A slot as it was last written, or as its period began if it is `seated` in one.
-    #[inline(always)]
-    pub fn read(&self, form: Form, slot: usize, seated: bool) -> Belief<R> {
-        let kalman = form == Form::Kalman;
-        if seated {
-            let open = &self.open[slot * form as usize..];
-            let variance = if kalman { open[START_VARIANCE] } else { R::zero() };
-            return Belief { mean: open[START], variance };
-        }
-        let variance =
-            if kalman { *self.variance.get(slot).unwrap_or(&self.zero) } else { R::zero() };
-        Belief { mean: *self.mean.get(slot).unwrap_or(&self.zero), variance }
-    }
-
-    /// Writes the belief that the slot's next steps start from.
-    #[inline(always)]
-    pub fn settle(&mut self, form: Form, slot: usize, belief: Belief<R>, in_period: bool) {
-        if !in_period {
-            return self.write(form, slot, belief);
-        }
-        let open = &mut self.open[slot * form as usize..];
-        (open[START], open[PUSH]) = (belief.mean, R::zero());
-        if form != Form::Gradient {
-            open[DAMPING] = R::zero();
-        }
-        if form == Form::Kalman {
-            (open[START_VARIANCE], open[INFORMATION]) = (belief.variance, R::zero());
-        }
-    }
-
-    /// Takes a step from the settled belief, together with the earlier steps of its period.
-    #[inline(always)]
-    pub fn learn(
-        &mut self,
-        form: Form,
-        slot: usize,
-        mut step: Step<R>,
-        in_period: bool,
-    ) -> Belief<R> {
-        let Belief { mean, mut variance } = self.read(form, slot, in_period);
-        if in_period {
-            let open = &mut self.open[slot * form as usize..];
-            step.push = accumulate(&mut open[PUSH], step.push);
-            if form != Form::Gradient {
-                step.damping = Damping::of(accumulate(&mut open[DAMPING], step.damping.amount));
-            }
-            if form == Form::Kalman {
-                step.information = accumulate(&mut open[INFORMATION], step.information);
-            }
-        }
-        let gain = match form {
-            Form::Gradient => step.gain,
-            Form::Damped => step.gain * step.damping.share,
-            Form::Kalman => variance * step.damping.share,
+    pub fn read<L: Layout<Cell = R>, U: Rule<N>, const N: usize>(
+        &self,
+        _: U,
+        slots: &[u32],
+    ) -> Belief<L::Real> {
+        let Some((_, cells @ [.., _])) = self.values.as_chunks::<N>().0.split_last() else {
+            unreachable!("there are two spare slots")
         };
-        if form == Form::Kalman {
-            variance = (variance - variance * gain * step.information).max(R::zero());
+        let mut numbers = [L::Real::zero(); N];
+        for (index, number) in numbers.iter_mut().enumerate() {
+            *number = L::from_cells(
+                #[inline(always)]
+                |row| cells[(slots[row] as usize).min(cells.len() - 1)][index],
+            );
         }
-        let learnt = Belief { mean: gain.mul_add(step.push, mean), variance };
-        self.write(form, slot, learnt);
-        learnt
+        U::unpack(numbers)
     }
 
+    /// A slot as the open period found it.
     #[inline(always)]
-    fn write(&mut self, form: Form, slot: usize, belief: Belief<R>) {
-        self.mean[slot] = belief.mean;
-        if form == Form::Kalman {
-            self.variance[slot] = belief.variance;
+    pub fn read_period<L: Layout<Cell = R>, const N: usize>(
+        &self,
+        rule: impl Rule<N>,
+        slot: u32,
+    ) -> Belief<L::Real> {
+        let sums = &self.period[slot as usize * rule.period_width()..][..rule.period_width()];
+        let variance = sums.get(PeriodSums::Variance as usize).copied().unwrap_or(R::zero());
+        Belief {
+            mean: L::from_cells(|_| sums[PeriodSums::Mean as usize]),
+            variance: L::from_cells(|_| variance),
         }
     }
-}
 
-#[inline(always)]
-fn accumulate<R: Real>(sum: &mut R, term: R) -> R {
-    *sum += term;
-    *sum
+    /// Adds a step to a slot's period, which it `continues` or opens. Returns their sum.
+    #[inline(always)]
+    pub fn add_to_period<L: Layout<Cell = R>, const N: usize>(
+        &mut self,
+        rule: impl Rule<N>,
+        (slot, continues): (u32, bool),
+        start: Belief<L::Real>,
+        step: Step<L::Real>,
+    ) -> Step<L::Real> {
+        let (first, width) = (slot as usize * rule.period_width(), rule.period_width());
+        let Some(sums) = self.period.get_mut(first..first + width) else { return step };
+        let mut put = inlined(
+            #[inline(always)]
+            |which: PeriodSums, mut value: L::Real, adds: bool| {
+                if let Some(sum) = sums.get_mut(which as usize) {
+                    if adds {
+                        value += L::from_cells(|_| *sum);
+                    }
+                    *sum = L::cell(&value, 0);
+                }
+                value
+            },
+        );
+        put(PeriodSums::Mean, start.mean, false);
+        put(PeriodSums::Variance, start.variance, false);
+        let evidence = Evidence {
+            gradient: put(PeriodSums::Gradient, step.evidence.gradient, continues),
+            curvature: put(PeriodSums::Curvature, step.evidence.curvature, continues),
+        };
+        Step::new(evidence, put(PeriodSums::Damping, step.damping, continues))
+    }
+
+    /// Rows that are `unrated` write nothing.
+    #[inline(always)]
+    pub fn write<L: Layout<Cell = R>, U: Rule<N>, const N: usize>(
+        &mut self,
+        _: U,
+        (slots, unrated): (&[u32], &[u32]),
+        belief: Belief<L::Real>,
+    ) {
+        let (cells, numbers) = (self.values.as_chunks_mut::<N>().0, U::pack(belief));
+        let Some(last) = cells.len().checked_sub(1) else { return };
+        for row in 0..L::ROWS {
+            let cell = &mut cells[((slots[row] | unrated[row]) as usize).min(last)];
+            for (cell, number) in cell.iter_mut().zip(&numbers) {
+                *cell = L::cell(number, row);
+            }
+        }
+    }
 }

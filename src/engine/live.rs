@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::State;
 use crate::error::Result;
-use crate::journal::Version;
-use crate::ledger::Access;
+use crate::prepare::Access;
+use crate::undo::Version;
 
 /// Where a state goes, with its log, once the live one has moved on from it.
 type Archive = Arc<OnceLock<Mutex<State>>>;
@@ -30,7 +30,7 @@ pub struct Snapshot {
 
 impl Live {
     pub fn new(mut state: State) -> Self {
-        state.each_log(|log| log.forget());
+        state.forget();
         Self { state, version: 0, logged: 0, archive: Archive::default() }
     }
 
@@ -46,7 +46,7 @@ impl Live {
             }
             None => self.state.try_clone()?,
         };
-        state.each_log(|log| log.rewind(snapshot.version));
+        state.rewind(snapshot.version);
         Ok(Self::new(state))
     }
 
@@ -57,7 +57,7 @@ impl Live {
         rows: usize,
         rate: impl FnOnce(&mut State, Access) -> Result<T>,
     ) -> Result<T> {
-        let size = self.state.ledger.entities().len().max(1024);
+        let size = self.state.history.entities().len().max(1024);
         if rows > size {
             // A copy is cheaper than the log of so many rows.
             let mut copy = Self::new(self.state.try_clone()?);
@@ -67,7 +67,7 @@ impl Live {
         }
         let watched = || Arc::strong_count(&self.archive) > 1;
         if self.logged > 128 && !watched() {
-            self.state.each_log(|log| log.forget());
+            self.state.forget();
             self.logged = 0;
         } else if self.logged > size {
             let copy = Self::new(self.state.try_clone()?);
@@ -79,7 +79,7 @@ impl Live {
             self.version += 1;
             self.logged += rows + 1;
         } else {
-            self.state.each_log(|log| log.rewind(version));
+            self.state.rewind(version);
         }
         rated
     }

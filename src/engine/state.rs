@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use super::block::{self, AnyBlock, NewBlock};
-use super::play::Pass;
-use super::recorder::Want;
+use super::output::Output;
+use super::record::{NewRecorders, Recorder};
 use crate::error::Result;
-use crate::journal::Undo;
-use crate::ledger::{Access, Ledger, Reel, Saved};
-use crate::matches::{Batch, Labels, OneMatch, SideView};
-use crate::math::{Level, Width, with_real};
+use crate::matches::{Batch, Labels, SideView, Sides};
+use crate::math::Level;
 use crate::memory;
 use crate::model::{Model, Sets};
-use crate::threads::Crew;
+use crate::prepare::{Access, Cache, History, Pipeline, Saved, Tile, Tiling};
+use crate::threads::Workers;
+use crate::undo::{Undo, Version};
 
 /// Members of an ensemble that differ only in their parameters, and so can share lanes.
 pub struct Group<'a> {
@@ -23,152 +22,208 @@ pub struct Group<'a> {
 
 #[derive(Clone)]
 pub struct State {
-    pub ledger: Ledger,
-    blocks: Vec<Box<dyn AnyBlock>>,
+    pub history: History,
+    recorders: Vec<Box<dyn Recorder>>,
     plain: bool,
-    reel: Reel,
+    lanes: bool,
+    /// Whether nothing has been written since it was made.
+    fresh: bool,
+    pipeline: Pipeline,
 }
 
+/// An output, and the table that it goes in, which starts as zeros.
+pub type Table<'a> = (Output, &'a mut [f64]);
+
 impl State {
-    pub fn new(ledger: Ledger, groups: Vec<Group>, level: Level) -> Result<Self> {
+    pub fn new(history: History, groups: Vec<Group>, level: Level) -> Result<Self> {
         let plain = groups.iter().all(|group| group.model.is_plain());
-        let mut blocks = Vec::new();
+        let mut recorders = Vec::new();
         for Group { model, sets, shares } in groups {
-            let model = &Arc::new(model);
-            let width = if sets.count() == 1 { Width::One } else { Width::ManyDoubles };
-            let (lanes, _) = block::shape(level, width);
-            for (index, shares) in shares.chunks(lanes).enumerate() {
-                let sets = sets.block(index, lanes);
-                blocks.push(with_real(level, width, NewBlock { model, sets, shares })?);
-            }
+            recorders.extend(level.run(NewRecorders(&Arc::new(model), sets, shares))?);
         }
-        Ok(Self { ledger, blocks, plain, reel: Reel::default() })
+        let lanes = recorders.iter().all(|recorder| recorder.takes_rows_in_lanes());
+        Ok(Self { history, recorders, plain, lanes, fresh: true, pipeline: Pipeline::default() })
     }
 
-    /// Rates a batch that the ledger has admitted, and fills `table`, which starts as zeros.
+    #[inline(always)]
+    fn tiling(&self, batch: &Batch, output: Output) -> Tiling {
+        // Each recorder fills a table of its own, so large ensembles take shorter tiles.
+        let rows = if self.recorders.len() > 64 { [1 << 10; 2] } else { [1 << 14, 1 << 12] };
+        let traced = !matches!(output, Output::Forecasts(_));
+        Tiling { lanes: self.lanes, traced, ..Tiling::of(batch, self.plain && !traced, rows) }
+    }
+
+    /// Rates a batch that the history has admitted.
     #[inline(always)]
     pub fn rate(
         &mut self,
         batch: &Batch,
         access: Access,
-        want: Want,
-        table: &mut [f64],
-        crew: &Crew,
+        (output, table): Table,
+        workers: &Workers,
     ) -> Result<()> {
-        let Self { ledger, blocks, reel, .. } = self;
-        let plain = self.plain && matches!(want, Want::Forecasts(_));
-        // Each block but the first fills a part of its own, so large ensembles take shorter tiles.
-        let tile = if blocks.len() > 64 {
-            1 << 10
-        } else if plain {
-            1 << 14
-        } else {
-            1 << 12
-        };
-        let mut parts = Vec::new();
-        reel.unwind(
-            ledger,
-            batch,
-            (access, plain, tile),
-            crew,
+        let job = (batch, access, self.tiling(batch, output));
+        self.fresh &= access == Access::Read;
+        let Self { history, recorders, pipeline, .. } = self;
+        pipeline.run(
+            history,
+            job,
+            workers,
             #[inline(always)]
-            |tape| {
-                let pass = Pass { batch, tape, crew };
-                let table = &mut table[want.span(batch, tape.rows.clone())];
-                if let [only] = blocks.as_mut_slice() {
-                    return only.record(&pass, access.version(), want, table);
-                }
-                let len = table.len().max(1);
-                parts.clear();
-                memory::grow(&mut parts, blocks.len() * len, 0.0)?;
-                let rows = blocks.len() * tape.rows.len();
-                crew.each(rows, blocks.iter_mut().zip(parts.chunks_mut(len)), |(block, part)| {
-                    block.record(&pass, access.version(), want, part)
-                })?;
-                // Added in block order, so the number of threads changes no bit.
-                for part in parts.chunks(len) {
-                    table.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
-                }
-                Ok(())
-            },
+            |tile| record(recorders, (batch, tile), access.version(), (output, table), workers),
         )
     }
 
-    /// Rates one match and returns its forecast. All that leads up to the engine is inlined here, so
-    /// that its loops over rows compile away.
-    #[inline(always)]
-    pub fn rate_one(&mut self, one: &OneMatch, access: Access) -> Result<f64> {
-        let OneMatch { ids, score, time, ticks_per_day, numbers, labels } = *one;
-        let (a, b) = ([self.ledger.entity(ids[0], access)?], [self.ledger.entity(ids[1], access)?]);
-        self.ledger.expect_own_codes();
-        let batch = Batch {
-            score: score.as_ref().map(std::slice::from_ref),
-            time: time.as_ref().map(std::slice::from_ref),
-            ticks_per_day,
-            numbers,
-            labels,
-            ..Batch::fixtures([SideView::of(&a), SideView::of(&b)])
-        };
-        let mut forecast = [0.0];
-        self.rate(&batch, access, Want::Forecasts(1), &mut forecast, &Crew::unwatched(1))?;
-        Ok(forecast[0])
+    /// Admits and rates a batch, with no way back. Only fresh ratings can use a `cache`.
+    pub fn replay(
+        &mut self,
+        (sides, batch): (&Sides, &Batch),
+        cache: Option<&Cache>,
+        (output, table): Table,
+        workers: &Workers,
+    ) -> Result<()> {
+        let tiling = self.tiling(batch, output);
+        // Plain rows are prepared as fast as they are read back, and a trace is seldom asked twice.
+        let cache = cache.filter(|_| self.fresh && !tiling.plain && !tiling.traced);
+        self.fresh = false;
+        Cache::run_or_prepare(
+            cache,
+            &mut self.history,
+            (sides, batch, tiling),
+            workers,
+            &mut |tile| record(&mut self.recorders, (batch, tile), None, (output, table), workers),
+        )
     }
 
-    /// What a match played now would find, for each of `entities` alone on side a. `labels` holds
-    /// the value, if any, of each label column.
+    /// [`Self::rate`], whose inlining pays only for a single match.
+    #[inline(never)]
+    pub fn rate_out_of_line(
+        &mut self,
+        batch: &Batch,
+        access: Access,
+        table: Table,
+        workers: &Workers,
+    ) -> Result<()> {
+        self.rate(batch, access, table, workers)
+    }
+
+    /// What a match played now would find, for each of `entities` alone on side a with its own last
+    /// values. `labels` holds the value, if any, of each label column.
     pub fn inspect(
         &mut self,
         entities: &[u32],
         labels: &[Option<String>],
-        want: Want,
-        crew: &Crew,
+        output: Output,
+        workers: &Workers,
     ) -> Result<Vec<f64>> {
-        let rows = entities.len();
+        let (rows, plan) = (entities.len(), &self.history.plan);
         let (nobody, zeros) = (memory::zeros(rows + 1)?, memory::zeros(rows)?);
         let codes = memory::zeros(rows)?;
         let labels = labels.iter().map(|name| Labels { codes: &codes, names: name.as_slice() });
+        let last_values =
+            (0..plan.pairs.len()).map(|pair| self.history.last_values(pair, entities));
+        let last_values = last_values.collect::<Result<Vec<_>>>()?;
+        let mut numbers = vec![zeros.as_slice(); plan.numbers];
+        for (&[side_a, _], values) in plan.pairs.iter().zip(&last_values) {
+            numbers[side_a] = values;
+        }
         let sides = [SideView::of(entities), SideView { members: &[], bounds: Some(&nobody) }];
         let batch = Batch {
-            numbers: &vec![zeros.as_slice(); self.ledger.plan.numbers],
+            numbers: &numbers,
             labels: &labels.collect::<Vec<_>>(),
             ..Batch::fixtures(sides)
         };
-        let mut table = memory::zeros(want.span(&batch, 0..rows).len())?;
-        self.ledger.expect_own_codes();
-        self.rate(&batch, Access::Read, want, &mut table, crew)?;
+        let mut table = memory::zeros(output.span(&batch, 0..rows).len())?;
+        self.history.expect_own_codes();
+        self.rate_out_of_line(&batch, Access::Read, (output, &mut table), workers)?;
         Ok(table)
     }
 
-    pub fn each_log(&mut self, mut visit: impl FnMut(&mut dyn Undo)) {
-        self.ledger.each_log(&mut visit);
-        self.blocks.iter_mut().for_each(|block| block.each_log(&mut visit));
+    /// Until the next match is rated, a forecast without a time is for this one.
+    pub fn advance_to(&mut self, time: f64) {
+        self.fresh = false;
+        self.history.advance_to(time);
+    }
+
+    fn each_log(&mut self, mut visit: impl FnMut(&mut dyn Undo)) {
+        self.recorders.iter_mut().for_each(|recorder| recorder.each_log(&mut visit));
+    }
+
+    /// Undoes the update with this version, and all later ones.
+    pub fn rewind(&mut self, version: Version) {
+        self.history.each_log(&mut |log| log.rewind(version));
+        self.each_log(|log| log.rewind(version));
+    }
+
+    /// Nothing done so far can be undone any more.
+    pub fn forget(&mut self) {
+        self.history.forget();
+        self.each_log(|log| log.forget());
     }
 
     /// A copy, with the undo logs.
     pub fn try_clone(&mut self) -> Result<Self> {
-        let mut bytes = 0;
+        let mut bytes = self.history.bytes();
         self.each_log(|log| bytes += log.bytes());
         memory::clone(self, bytes)
     }
 
     pub fn save(&mut self) -> Result<Saved> {
         let (mut saved, mut member) = (Saved::default(), 0);
-        self.ledger.save(&mut saved)?;
-        for block in &mut self.blocks {
-            block.save(member, &mut saved)?;
-            member += block.sets();
+        self.history.save(&mut saved)?;
+        for recorder in &mut self.recorders {
+            recorder.save(member, &mut saved)?;
+            member += recorder.sets();
         }
         Ok(saved)
     }
 
     /// Fills a new state from the saved one of the same model.
     pub fn load(&mut self, mut saved: Saved) -> Result<()> {
-        self.ledger.load(&mut saved)?;
+        self.fresh = false;
+        self.history.load(&mut saved)?;
         let mut member = 0;
-        for block in &mut self.blocks {
-            block.load(member, &mut saved)?;
-            member += block.sets();
+        for recorder in &mut self.recorders {
+            recorder.load(member, &mut saved)?;
+            member += recorder.sets();
         }
         saved.0.keys().next().map_or(Ok(()), |unused| Err(Saved::damaged(unused)))
     }
+}
+
+#[inline(always)]
+fn record(
+    recorders: &mut [Box<dyn Recorder>],
+    rows @ (batch, tile): (&Batch, &Tile),
+    version: Option<Version>,
+    (output, table): Table,
+    workers: &Workers,
+) -> Result<()> {
+    let table = &mut table[output.span(batch, tile.rows.clone())];
+    let [only] = recorders else {
+        return record_together(recorders, rows, version, (output, table), workers);
+    };
+    only.record(rows, version, output, table)?;
+    workers.progress(tile.rows.len() * only.sets())
+}
+
+#[inline(never)]
+fn record_together(
+    recorders: &mut [Box<dyn Recorder>],
+    rows @ (_, tile): (&Batch, &Tile),
+    version: Option<Version>,
+    (output, table): Table,
+    workers: &Workers,
+) -> Result<()> {
+    let (len, work) = (table.len().max(1), recorders.len() * tile.rows.len());
+    let mut parts = memory::filled(recorders.len() * len, 0.0)?;
+    workers.each(work, recorders.iter_mut().zip(parts.chunks_mut(len)), |(recorder, part)| {
+        recorder.record(rows, version, output, &mut part[..table.len()])?;
+        workers.progress(tile.rows.len() * recorder.sets())
+    })?;
+    // Added in the recorders' order, so the number of threads changes no bit.
+    for part in parts.chunks(len) {
+        table.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
+    }
+    Ok(())
 }

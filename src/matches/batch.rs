@@ -1,7 +1,6 @@
 //! Checked columns for a stretch of matches.
 
-use super::{Id, SideView};
-use crate::memory;
+use super::SideView;
 
 /// The first `rows` rows of some columns, in playing order.
 #[derive(Clone, Copy)]
@@ -15,26 +14,15 @@ pub struct Batch<'a> {
     pub time: Option<&'a [f64]>,
     /// How much of `time` makes one day, or one unit where times are plain numbers.
     pub ticks_per_day: f64,
-    /// Whether the order of rows that share a time is known, but for those that are `tied` with
-    /// the last row that taught.
-    pub ordered: bool,
-    pub tied: Option<&'a [bool]>,
+    /// Equal for consecutive rows of one time whose order is unknown. Without it, all of them are.
+    pub order: Option<&'a [f64]>,
     pub periods: Option<Periods<'a>>,
     /// The columns that the model asked for, in its order.
+    /// One that is known only after a match is empty if there are no results.
     pub numbers: &'a [&'a [f64]],
     pub labels: &'a [Labels<'a>],
     /// Where each row stood in the input, for messages.
     pub input_rows: Option<&'a [i64]>,
-}
-
-/// A live match, whose ids have no codes yet.
-pub struct OneMatch<'a> {
-    pub ids: [Id<'a>; 2],
-    pub score: Option<f64>,
-    pub time: Option<f64>,
-    pub ticks_per_day: f64,
-    pub numbers: &'a [&'a [f64]],
-    pub labels: &'a [Labels<'a>],
 }
 
 #[derive(Clone, Copy)]
@@ -63,8 +51,7 @@ impl<'a> Batch<'a> {
             weight: None,
             time: None,
             ticks_per_day: 1.0,
-            ordered: false,
-            tied: None,
+            order: None,
             periods: None,
             numbers: &[],
             labels: &[],
@@ -80,16 +67,15 @@ impl<'a> Batch<'a> {
         (score, if score.is_nan() { 0.0 } else { weight })
     }
 
+    /// NaN if the row has none.
     #[inline(always)]
-    pub fn number(&self, column: usize, row: usize) -> f64 {
-        // The CPU reads ahead by itself in only so many columns.
-        memory::prefetch(self.numbers[column], row + 16);
-        self.numbers[column][row]
+    pub fn time_of(&self, row: usize) -> f64 {
+        self.time.map_or(f64::NAN, |times| times[row])
     }
 
     /// How many entities appear, counting repeats, in the rows before `row`.
     #[inline]
-    pub fn seats_before(&self, row: usize) -> usize {
+    pub fn participants_before(&self, row: usize) -> usize {
         self.sides[0].before(row) + self.sides[1].before(row)
     }
 

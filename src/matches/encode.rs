@@ -4,43 +4,46 @@ use std::cell::Cell;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type, UInt64Type};
-use arrow_array::{Array, ArrayRef, GenericStringArray, OffsetSizeTrait, StringViewArray};
+use arrow_array::{
+    Array, ArrayRef, GenericStringArray, OffsetSizeTrait, StringViewArray, downcast_integer_array,
+};
+use arrow_buffer::ArrowNativeType;
 use arrow_schema::DataType;
 
 use super::{ABSENT, Id, Interner};
 use crate::error::{Error, Result};
 use crate::memory;
-use crate::threads::Crew;
+use crate::threads::Workers;
 
-/// Rows between two looks at the crew.
+/// Rows between two checks for a stop.
 const SLICE: usize = 1 << 16;
 
 /// Encodes both sides with one numbering, which carries on from the ids in `interner`.
 pub fn encode_sides(
     columns: [&[ArrayRef]; 2],
     interner: &mut Interner,
-    crew: &Crew,
+    workers: &Workers,
 ) -> Result<[Vec<u32>; 2]> {
     let [a, b] = columns;
     // Numbering b apart pays only where most rows repeat an id, as merging costs a look-up an id.
-    if rows(a) < SLICE || crew.threads == 1 || !interner.ids().is_empty() {
-        return Ok([encode(a, interner, crew)?, encode(b, interner, crew)?]);
+    if rows(a) < SLICE || workers.threads == 1 || !interner.ids().is_empty() {
+        return Ok([encode(a, interner, workers)?, encode(b, interner, workers)?]);
     }
     let (mut codes_a, mut codes_b, mut apart) = (Vec::new(), Vec::new(), Interner::default());
-    crew.join(
-        || encode(a, interner, crew).map(|codes| codes_a = codes),
-        || encode(b, &mut apart, crew).map(|codes| codes_b = codes),
+    workers.join(
+        || encode(a, interner, workers).map(|codes| codes_a = codes),
+        || encode(b, &mut apart, workers).map(|codes| codes_b = codes),
     )?;
     let mut merged = memory::zeros(apart.ids().len())?;
     interner.intern_all(&mut merged, |index| apart.ids().get(index))?;
-    crew.each(codes_b.len(), codes_b.chunks_mut(SLICE), |codes| {
+    workers.each(codes_b.len(), codes_b.chunks_mut(SLICE), |codes| {
         codes.iter_mut().for_each(|code| *code = merged[*code as usize]);
         Ok(())
     })?;
     Ok([codes_a, codes_b])
 }
 
-pub fn encode(chunks: &[ArrayRef], interner: &mut Interner, crew: &Crew) -> Result<Vec<u32>> {
+pub fn encode(chunks: &[ArrayRef], interner: &mut Interner, workers: &Workers) -> Result<Vec<u32>> {
     let mut codes = memory::zeros(rows(chunks))?;
     let mut rest = codes.as_mut_slice();
     let mut dictionary = Dictionary::default();
@@ -53,7 +56,7 @@ pub fn encode(chunks: &[ArrayRef], interner: &mut Interner, crew: &Crew) -> Resu
                 Some(array) => dictionary.encode(array, interner, out)?,
                 None => encode_values(&slice, 0, interner, out)?,
             }
-            crew.progress(0)?;
+            workers.progress(0)?;
         }
     }
     Ok(codes)
@@ -143,7 +146,7 @@ fn encode_views(
 }
 
 fn damaged() -> Error {
-    Error::input("an Arrow array of ids is damaged: it points outside its own text")
+    Error::input("an Arrow array of ids is damaged: it points outside its own values")
 }
 
 /// The codes of a dictionary's values, found as rows use them. Chunks often share one dictionary.
@@ -165,10 +168,22 @@ impl Dictionary {
             self.values = Some(values.clone());
             self.codes = memory::filled(values.len(), ABSENT)?;
         }
-        if values.is_empty() {
-            return Err(damaged());
-        }
-        for (key, out) in array.normalized_keys().into_iter().zip(out) {
+        let keys = array.keys();
+        downcast_integer_array!(
+            keys => self.look_up(keys.values().iter().map(|key| key.to_usize()), values, interner, out),
+            _ => Err(damaged())
+        )
+    }
+
+    fn look_up(
+        &mut self,
+        keys: impl Iterator<Item = Option<usize>>,
+        values: &ArrayRef,
+        interner: &mut Interner,
+        out: &mut [u32],
+    ) -> Result<()> {
+        for (key, out) in keys.zip(out) {
+            let key = key.filter(|&key| key < self.codes.len()).ok_or_else(damaged)?;
             let code = &mut self.codes[key];
             if *code == ABSENT {
                 encode_values(values, key, interner, std::slice::from_mut(code))?;

@@ -67,6 +67,35 @@ impl<'a> Id<'a> {
             _ => None,
         }
     }
+
+    /// The same in every process and every release, as saved ratings hold digests of it.
+    #[inline]
+    pub fn stable_hash(self) -> u32 {
+        let hash = match self {
+            Self::Word(word) => mix(word as u64, (word >> 64) as u64),
+            Self::LongText(text) => text.chunks(8).fold(text.len() as u64, |hash, bytes| {
+                mix(hash, bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)))
+            }),
+        };
+        (mix(hash, 0) >> 32) as u32
+    }
+
+    /// Calls `read` with the text, unless the id is an integer.
+    #[inline]
+    pub fn with_text<T>(self, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        match self {
+            Self::Word(word) => word.to_le_bytes().get(..tag(word).into()).map(read),
+            Self::LongText(text) => Some(read(text)),
+        }
+    }
+}
+
+/// One round of a hash that never changes. The constants are digits of π.
+#[inline(always)]
+pub fn mix(hash: u64, word: u64) -> u64 {
+    let product =
+        u128::from(hash ^ 0x243f_6a88_85a3_08d3) * u128::from(word ^ 0x1319_8a2e_0370_7344);
+    product as u64 ^ (product >> 64) as u64
 }
 
 #[inline(always)]
@@ -182,10 +211,7 @@ impl Ids {
         memory::reserve(&mut text, self.bytes())?;
         memory::reserve(&mut ends, self.len())?;
         for id in self.iter() {
-            match id {
-                Id::Word(word) => text.extend(&word.to_le_bytes()[..tag(word).into()]),
-                Id::LongText(bytes) => text.extend(bytes),
-            }
+            id.with_text(|bytes| text.extend(bytes));
             ends.push(text.len() as i64);
         }
         match i32::try_from(text.len()) {

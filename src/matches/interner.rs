@@ -6,10 +6,10 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::ids::NO_WORD;
-use super::{Id, Ids};
+use super::{Id, Ids, LookAlikes};
 use crate::error::{Error, Result};
-use crate::journal::{Undo, Version};
 use crate::memory;
+use crate::undo::{Undo, Version};
 
 /// The code of an id that has none.
 pub const ABSENT: u32 = u32::MAX;
@@ -46,6 +46,9 @@ pub struct Interner {
     hasher: RandomState,
     /// A cache in front of the index for small integers, which most integer ids are.
     small: Vec<u32>,
+    look_alikes: LookAlikes,
+    /// The [`Id::stable_hash`] of the first ids.
+    hashes: Vec<u32>,
     /// How many ids there were before each update that added some.
     log: Vec<(Version, usize)>,
 }
@@ -65,10 +68,33 @@ impl Interner {
     }
 
     /// The id's code, or [`ABSENT`].
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, id: Id) -> Result<u32> {
-        self.catch_up()?;
+        if self.index.len() < self.ids.len() {
+            self.catch_up()?;
+        }
         Ok(self.search(id, hash(&self.hasher, id)))
+    }
+
+    /// As of the last [`Self::hash_new_ids`].
+    #[inline(always)]
+    pub fn hashes(&self) -> &[u32] {
+        &self.hashes
+    }
+
+    #[inline(always)]
+    pub fn hash_new_ids(&mut self) -> Result<()> {
+        let new = self.hashes.len()..self.ids.len();
+        if !new.is_empty() {
+            memory::reserve(&mut self.hashes, new.len())?;
+            self.hashes.extend(new.map(|code| self.ids.get(code).stable_hash()));
+        }
+        Ok(())
+    }
+
+    /// The code of an id that is spelt nearly as `id` is.
+    pub fn look_alike(&mut self, id: Id) -> Result<Option<u32>> {
+        self.look_alikes.find(&self.ids, id)
     }
 
     #[inline(always)]
@@ -205,7 +231,7 @@ impl Interner {
         Ok(self.ids.len() as u32 - 1)
     }
 
-    #[inline]
+    #[inline(never)]
     fn catch_up(&mut self) -> Result<()> {
         let Self { ids, index, hasher, .. } = self;
         let rehash = |entry: &Entry| hash(hasher, ids.unpack(entry.word));
@@ -230,6 +256,8 @@ impl Undo for Interner {
     fn rewind(&mut self, version: Version) {
         while let Some((_, len)) = self.log.pop_if(|entry| entry.0 >= version) {
             self.small.clear();
+            self.hashes.truncate(len);
+            self.look_alikes = LookAlikes::default();
             for code in (len..self.ids.len()).rev() {
                 let hash = hash(&self.hasher, self.ids.get(code));
                 if let Ok(found) = self.index.find_entry(hash, |entry| entry.code == code as u32) {

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::memory;
-use crate::threads::Crew;
+use crate::threads::Workers;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span {
@@ -39,13 +39,13 @@ impl Span {
     }
 }
 
-pub fn copy_with_span(values: &[f64], crew: &Crew) -> Result<(Vec<f64>, Span)> {
+pub fn copy_with_span(values: &[f64], workers: &Workers) -> Result<(Vec<f64>, Span)> {
     const TASK: usize = 1 << 18;
     const IN_CACHE: usize = 1 << 11;
     let mut copy = memory::zeros(values.len())?;
     let mut spans = vec![Span::EMPTY; values.len().div_ceil(TASK)];
     let tasks = values.chunks(TASK).zip(copy.chunks_mut(TASK)).zip(&mut spans);
-    crew.each(values.len(), tasks, |((from, to), span)| {
+    workers.each(values.len(), tasks, |((from, to), span)| {
         for (from, to) in from.chunks(IN_CACHE).zip(to.chunks_mut(IN_CACHE)) {
             to.copy_from_slice(from);
             *span = span.union(Span::of(from));

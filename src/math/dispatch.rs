@@ -1,10 +1,11 @@
-//! Chooses the instruction set at run time, and with it the type behind [`Real`].
+//! Chooses the instruction set at run time, and with it the types behind [`Real`].
 
 use fearless_simd::Simd;
 #[cfg(target_arch = "x86_64")]
 use fearless_simd::{Avx2, Avx512};
 
 use super::Real;
+use super::dual::Dual;
 use super::lanes::Lanes;
 use super::scalar::Scalar;
 
@@ -13,33 +14,65 @@ type Baseline = fearless_simd::Sse2;
 #[cfg(target_arch = "aarch64")]
 type Baseline = fearless_simd::Neon;
 
-pub(super) trait Cpu: Simd {
-    /// Whether multiply-add is one instruction.
+/// The number types of one instruction set.
+pub trait Cpu: Send + Sync + 'static {
+    type One: Real;
+    /// Eight doubles, whatever the width of a vector.
+    type Eight: Real;
+    type Doubles: Real;
+    /// Up to twice as many lanes, which only a large sweep fills.
+    type MostDoubles: Real;
+    type MostSingles: Real;
+    /// A double with its derivatives in many directions.
+    type Dual: Real;
+}
+
+pub trait InstructionSet: Simd {
+    /// Whether multiply-add is one instruction. It is on all but old x86 CPUs.
     const FUSED: bool;
     /// The proof that the CPU has this instruction set.
     fn detected() -> Self;
 }
 
+/// Private, so that only [`Level::run`] can name the types of an instruction set.
+struct Detected<S>(S);
+
+/// The counts are of the vectors in 8 doubles, in `Doubles`, and in a dual's derivatives.
 macro_rules! cpu {
-    ($token:ty, fused: $fused:expr) => {
-        impl Cpu for $token {
+    ($set:ty, fused: $fused:expr, vectors: $eight:literal, $doubles:literal, $slopes:literal) => {
+        impl InstructionSet for $set {
             const FUSED: bool = $fused;
 
             #[inline(always)]
             fn detected() -> Self {
                 // SAFETY: only `Scalar` and `Lanes` call this. They are private to `math`, and
-                // `with_real` alone names them with a token, under a `Level` that the CPU has.
+                // `Level::run` alone hands them out, under a `Level` that the CPU has.
                 unsafe { Self::assume_supported() }
             }
+        }
+
+        impl Cpu for Detected<$set> {
+            type One = Scalar<$set>;
+            type Eight = Lanes<$set, f64, $eight>;
+            type Doubles = Lanes<$set, f64, $doubles>;
+            type MostDoubles = Lanes<$set, f64, 4>;
+            type MostSingles = Lanes<$set, f32, 4>;
+            type Dual = Dual<Scalar<$set>, Lanes<$set, f64, $slopes>>;
         }
     };
 }
 
-cpu!(Baseline, fused: cfg!(target_arch = "aarch64"));
+cpu!(Baseline, fused: cfg!(target_arch = "aarch64"), vectors: 4, 4, 4);
 #[cfg(target_arch = "x86_64")]
-cpu!(Avx2, fused: true);
+cpu!(Avx2, fused: true, vectors: 2, 2, 4);
 #[cfg(target_arch = "x86_64")]
-cpu!(Avx512, fused: true);
+cpu!(Avx512, fused: true, vectors: 1, 2, 2);
+
+/// Work that is generic over the instruction set, as a closure cannot be.
+pub trait Job {
+    type Output;
+    fn run<C: Cpu>(self) -> Self::Output;
+}
 
 /// An instruction set that this CPU has.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,60 +83,35 @@ enum Set {
     Baseline,
     #[cfg(target_arch = "x86_64")]
     Avx2,
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
     Avx512,
 }
 
 impl Level {
-    /// Every level of this CPU by name, the fastest last.
+    /// Every level of this CPU by name, the fastest last. A debug build has no AVX-512, which
+    /// takes a third off its time.
     pub fn available() -> Vec<(&'static str, Self)> {
-        #[cfg(target_arch = "x86_64")]
-        let wider = {
-            let cpu = fearless_simd::Level::new();
-            [
-                cpu.as_avx2().map(|_| ("avx2", Self(Set::Avx2))),
-                cpu.as_avx512().map(|_| ("avx512", Self(Set::Avx512))),
-            ]
-        };
-        #[cfg(not(target_arch = "x86_64"))]
-        let wider = [None];
-        [Some(("baseline", Self(Set::Baseline)))].into_iter().chain(wider).flatten().collect()
+        let levels = [
+            Some(("baseline", Self(Set::Baseline))),
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::new().as_avx2().map(|_| ("avx2", Self(Set::Avx2))),
+            #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+            fearless_simd::Level::new().as_avx512().map(|_| ("avx512", Self(Set::Avx512))),
+        ];
+        levels.into_iter().flatten().collect()
     }
 
     pub fn best() -> Self {
         Self::available().pop().map_or(Self(Set::Baseline), |(_, level)| level)
     }
-}
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Width {
-    One,
-    ManyDoubles,
-    /// Twice as many lanes, which only a large sweep fills.
-    MostDoubles,
-    MostSingles,
-}
-
-/// Work that is generic over the number type, as a closure cannot be.
-pub trait Job {
-    type Output;
-    fn run<R: Real>(self) -> Self::Output;
-}
-
-pub fn with_real<J: Job>(level: Level, width: Width, job: J) -> J::Output {
-    fn on<C: Cpu, J: Job>(width: Width, job: J) -> J::Output {
-        match width {
-            Width::One => job.run::<Scalar<C>>(),
-            Width::ManyDoubles => job.run::<Lanes<C, f64, 2>>(),
-            Width::MostDoubles => job.run::<Lanes<C, f64, 4>>(),
-            Width::MostSingles => job.run::<Lanes<C, f32, 4>>(),
+    pub fn run<J: Job>(self, job: J) -> J::Output {
+        match self.0 {
+            Set::Baseline => job.run::<Detected<Baseline>>(),
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx2 => job.run::<Detected<Avx2>>(),
+            #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+            Set::Avx512 => job.run::<Detected<Avx512>>(),
         }
-    }
-    match level.0 {
-        Set::Baseline => on::<Baseline, J>(width, job),
-        #[cfg(target_arch = "x86_64")]
-        Set::Avx2 => on::<Avx2, J>(width, job),
-        #[cfg(target_arch = "x86_64")]
-        Set::Avx512 => on::<Avx512, J>(width, job),
     }
 }

@@ -44,8 +44,9 @@ fn exp_fraction<R: Real>(x: R) -> (R, R) {
 
 #[inline(always)]
 pub fn exp<R: Real>(x: R) -> R {
-    let (numerator, denominator) = exp_fraction(in_range(x));
-    numerator / denominator
+    let (numerator, denominator) = exp_fraction(in_range(x.value()));
+    let power = numerator / denominator;
+    x.chain(power, power)
 }
 
 /// σ(x) and 1 − σ(x), each to full relative precision.
@@ -57,20 +58,27 @@ pub fn logistic<R: Real>(x: R) -> (R, R) {
 /// [`logistic`] for a caller who discards the result unless |x| < 700.
 #[inline(always)]
 pub fn logistic_of_bounded<R: Real>(x: R) -> (R, R) {
-    let (up, down) = exp_fraction(if R::SINGLE { in_range(x) } else { x });
+    let (up, down) = exp_fraction(if R::SINGLE { in_range(x.value()) } else { x.value() });
     let total = up + down;
-    (up / total, down / total)
+    let (above, below) = (up / total, down / total);
+    (x.chain(above, above * below), x.chain(below, -above * below))
 }
 
 #[inline(always)]
 pub fn tanh<R: Real>(x: R) -> R {
-    let (up, down) = exp_fraction(in_range(x + x));
-    (up - down) / (up + down)
+    let (up, down) = exp_fraction(in_range(x.value() * 2.0));
+    let ratio = (up - down) / (up + down);
+    x.chain(ratio, -ratio * ratio + 1.0)
 }
 
 /// The natural logarithm of a positive, normal number.
 #[inline(always)]
 pub fn ln<R: Real>(x: R) -> R {
+    x.chain(ln_of_value(x.value()), x.value().recip())
+}
+
+#[inline(always)]
+fn ln_of_value<R: Real>(x: R) -> R {
     let (mantissa, exponent) = x.split_exponent();
     let high = R::splat(SQRT_2).lt(mantissa);
     let mantissa = R::select(high, mantissa * 0.5, mantissa);
@@ -84,6 +92,15 @@ pub fn ln<R: Real>(x: R) -> R {
 /// Φ(z) and 1 − Φ(z), each to full relative precision.
 #[inline(always)]
 pub fn normal_cdf<R: Real>(z: R) -> (R, R) {
+    /// 1 / √(2π)
+    const PEAK: f64 = 0.398_942_280_401_432_7;
+    let (below, above) = normal_cdf_of_value(z.value());
+    let density = exp(z.value() * z.value() * -0.5) * PEAK;
+    (z.chain(below, density), z.chain(above, -density))
+}
+
+#[inline(always)]
+fn normal_cdf_of_value<R: Real>(z: R) -> (R, R) {
     /// A Chebyshev fit of Φ(−z)·exp(z²/2)/t in 2t − 1, where t = 4/(4 + z), for z in [0, 40].
     #[rustfmt::skip]
     const TAIL: [f64; 20] = [
@@ -124,6 +141,12 @@ impl<R: Real> LogSum<R> {
     }
 
     #[inline(always)]
+    pub fn merge(&mut self, other: Self) {
+        self.add_log_of(other.mantissa);
+        self.exponent += other.exponent;
+    }
+
+    #[inline(always)]
     pub fn total(self) -> R {
         self.exponent.mul_add(R::splat(LN_2), ln(self.mantissa))
     }
@@ -132,42 +155,70 @@ impl<R: Real> LogSum<R> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::math::{Job, Level, Width, with_real};
+    use crate::math::{Cpu, Job, Level};
 
-    struct AgreeWithStd;
+    fn agree_with_std<R: Real>() {
+        let close = |ours: R, exact: f64, x: f64| {
+            let tolerance = if R::SINGLE { 5e-7 } else { 2e-15 } * (1.0 + x.abs());
+            let ours = ours.lane(R::LANES - 1);
+            assert!((ours - exact).abs() <= tolerance * exact.abs(), "{ours} ≠ {exact} at {x}");
+        };
+        for x in (-4000..4000).map(|step| f64::from(step) / 64.0) {
+            close(exp(R::splat(x)), x.exp(), x);
+            close(logistic(R::splat(x)).1, 1.0 / (1.0 + x.exp()), x);
+            let positive = R::splat(x.exp());
+            close(ln(positive), positive.lane(0).ln(), 0.0);
+        }
+        for (z, tail) in [(0.0, 0.5), (1.0, 0.15865525393145707), (8.0, 6.220960574271784e-16)] {
+            close(normal_cdf(R::splat(z)).1, tail, z * z);
+            close(normal_cdf(R::splat(-z)).0, tail, z * z);
+        }
+        let mut sum = LogSum::empty();
+        (0..500).for_each(|_| sum.add_log_of(R::splat(1e-20)));
+        close(sum.total(), 500.0 * 1e-20f64.ln(), 0.0);
+    }
 
-    impl Job for AgreeWithStd {
+    fn derivatives_agree_with_differences<D: Real>() {
+        let functions: [fn(D) -> D; 8] = [
+            exp,
+            tanh,
+            |x| logistic(x).0 * logistic(x + x).1,
+            |x| ln(x * x + 1.0),
+            |x| normal_cdf(x).0 / normal_cdf(x).1,
+            |x| x.mul_add(x, x.abs()).sqrt().recip(),
+            |x| x.clamp(-1.0, 1.0) * x,
+            |x| {
+                let mut sum = LogSum::empty();
+                sum.add_log_of(x * x);
+                sum.total()
+            },
+        ];
+        for (index, function) in functions.into_iter().enumerate() {
+            for x in [-2.5, -0.3, 0.7, 3.1] {
+                let at = |x| function(D::splat(x)).lane(0);
+                let expected = 2.0 * (at(x + 1e-6) - at(x - 1e-6)) / 2e-6;
+                let found = function(D::from_fn(|lane| if lane == 0 { x } else { lane as f64 }));
+                assert!((found.lane(2) / expected - 1.0).abs() < 1e-7, "function {index} at {x}");
+            }
+        }
+    }
+
+    struct CheckEveryType;
+
+    impl Job for CheckEveryType {
         type Output = ();
 
-        fn run<R: Real>(self) {
-            let close = |ours: R, exact: f64, x: f64| {
-                let tolerance = if R::SINGLE { 5e-7 } else { 2e-15 } * (1.0 + x.abs());
-                let ours = ours.lane(R::LANES - 1);
-                assert!((ours - exact).abs() <= tolerance * exact.abs(), "{ours} ≠ {exact} at {x}");
-            };
-            for x in (-4000..4000).map(|step| f64::from(step) / 64.0) {
-                close(exp(R::splat(x)), x.exp(), x);
-                close(logistic(R::splat(x)).1, 1.0 / (1.0 + x.exp()), x);
-                let positive = R::splat(x.exp());
-                close(ln(positive), positive.lane(0).ln(), 0.0);
-            }
-            for (z, tail) in [(0.0, 0.5), (1.0, 0.15865525393145707), (8.0, 6.220960574271784e-16)]
-            {
-                close(normal_cdf(R::splat(z)).1, tail, z * z);
-                close(normal_cdf(R::splat(-z)).0, tail, z * z);
-            }
-            let mut sum = LogSum::empty();
-            (0..500).for_each(|_| sum.add_log_of(R::splat(1e-20)));
-            close(sum.total(), 500.0 * 1e-20f64.ln(), 0.0);
+        fn run<C: Cpu>(self) {
+            agree_with_std::<C::One>();
+            agree_with_std::<C::Eight>();
+            agree_with_std::<C::MostDoubles>();
+            agree_with_std::<C::MostSingles>();
+            derivatives_agree_with_differences::<C::Dual>();
         }
     }
 
     #[test]
-    fn every_level_and_width_agrees_with_the_standard_library() {
-        for (_, level) in Level::available() {
-            for width in [Width::One, Width::ManyDoubles, Width::MostDoubles, Width::MostSingles] {
-                with_real(level, width, AgreeWithStd);
-            }
-        }
+    fn values_and_derivatives_are_right_at_every_level() {
+        Level::available().into_iter().for_each(|(_, level)| level.run(CheckEveryType));
     }
 }

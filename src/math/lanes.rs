@@ -1,4 +1,4 @@
-//! A block of `N` native vectors, two or four. They give the CPU independent work while one waits on
+//! A block of `N` native vectors, one, two or four. They give the CPU independent work while one waits on
 //! a division, and share the cost of reading a row.
 
 use std::marker::PhantomData;
@@ -6,11 +6,11 @@ use std::marker::PhantomData;
 use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
 
-use super::dispatch::Cpu;
+use super::dispatch::InstructionSet;
 use super::real::{Mask, Real, arithmetic};
 
 /// What a lane holds.
-pub(super) trait Float: SimdFloatElement + Into<f64> + Send + Sync + 'static {
+pub trait Float: SimdFloatElement + Into<f64> + Send + Sync + 'static {
     fn narrow(value: f64) -> Self;
 }
 
@@ -32,19 +32,24 @@ type Vector<C, F> = <F as SimdFloatElement>::Native<C>;
 type VectorMask<C, F> = <Vector<C, F> as SimdBase<C>>::Mask;
 
 #[derive(Clone, Copy)]
-pub(super) struct Lanes<C: Cpu, F: Float, const N: usize>([Vector<C, F>; N]);
+pub struct Lanes<C: InstructionSet, F: Float, const N: usize>([Vector<C, F>; N]);
 
 #[derive(Clone, Copy)]
-pub(super) struct LaneMask<C: Cpu, F: Float, const N: usize>([VectorMask<C, F>; N], PhantomData<F>);
+pub struct LaneMask<C: InstructionSet, F: Float, const N: usize>(
+    [VectorMask<C, F>; N],
+    PhantomData<F>,
+);
 
 /// Evaluates an expression for each vector of the block.
 macro_rules! each {
     ($($name:ident = $block:expr),+ => $value:expr) => {{
         // Spelt out: a loop in each operation would take minutes to compile.
         let mut vectors = [{ $(let $name = $block.0[0];)+ $value }; N];
-        vectors[1] = { $(let $name = $block.0[1];)+ $value };
+        if const { N > 1 } {
+            vectors[N / 2] = { $(let $name = $block.0[N / 2];)+ $value };
+        }
         if const { N == 4 } {
-            vectors[N - 2] = { $(let $name = $block.0[N - 2];)+ $value };
+            vectors[N / 4] = { $(let $name = $block.0[N / 4];)+ $value };
             vectors[N - 1] = { $(let $name = $block.0[N - 1];)+ $value };
         }
         vectors
@@ -57,9 +62,9 @@ macro_rules! apply {
     };
 }
 
-arithmetic!([C: Cpu, F: Float, const N: usize] Lanes<C, F, N>, apply);
+arithmetic!([C: InstructionSet, F: Float, const N: usize] Lanes<C, F, N>, apply);
 
-impl<C: Cpu, F: Float, const N: usize> std::ops::Neg for Lanes<C, F, N> {
+impl<C: InstructionSet, F: Float, const N: usize> std::ops::Neg for Lanes<C, F, N> {
     type Output = Self;
 
     #[inline(always)]
@@ -68,15 +73,16 @@ impl<C: Cpu, F: Float, const N: usize> std::ops::Neg for Lanes<C, F, N> {
     }
 }
 
-impl<C: Cpu, F: Float, const N: usize> Lanes<C, F, N> {
+impl<C: InstructionSet, F: Float, const N: usize> Lanes<C, F, N> {
     const WIDTH: usize = Vector::<C, F>::LEN;
 }
 
-impl<C: Cpu, F: Float, const N: usize> Real for Lanes<C, F, N> {
+impl<C: InstructionSet, F: Float, const N: usize> Real for Lanes<C, F, N> {
     const LANES: usize = N * Self::WIDTH;
     const SINGLE: bool = size_of::<F>() == 4;
+    const FUSED: bool = C::FUSED;
     type Mask = LaneMask<C, F, N>;
-    type Wide = Lanes<C, f64, 2>;
+    type Value = Self;
 
     #[inline(always)]
     fn vectorize<T>(work: impl FnOnce() -> T) -> T {
@@ -104,8 +110,21 @@ impl<C: Cpu, F: Float, const N: usize> Real for Lanes<C, F, N> {
 
     #[inline(always)]
     fn sum(self) -> f64 {
-        let pair = self.0[0] + self.0[1];
-        if N == 2 { pair } else { pair + self.0[N - 2] + self.0[N - 1] }.reduce_sum().into()
+        let mut sum = self.0[0];
+        for &vector in &self.0[1..] {
+            sum = sum + vector;
+        }
+        sum.reduce_sum().into()
+    }
+
+    #[inline(always)]
+    fn value(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn chain(self, value: Self, _: Self) -> Self {
+        value
     }
 
     #[inline(always)]
@@ -163,7 +182,7 @@ impl<C: Cpu, F: Float, const N: usize> Real for Lanes<C, F, N> {
     }
 }
 
-impl<C: Cpu, F: Float, const N: usize> std::ops::BitAnd for LaneMask<C, F, N> {
+impl<C: InstructionSet, F: Float, const N: usize> std::ops::BitAnd for LaneMask<C, F, N> {
     type Output = Self;
 
     #[inline(always)]
@@ -172,7 +191,7 @@ impl<C: Cpu, F: Float, const N: usize> std::ops::BitAnd for LaneMask<C, F, N> {
     }
 }
 
-impl<C: Cpu, F: Float, const N: usize> Mask for LaneMask<C, F, N> {
+impl<C: InstructionSet, F: Float, const N: usize> Mask for LaneMask<C, F, N> {
     #[inline(always)]
     fn everywhere() -> Self {
         Self([VectorMask::<C, F>::splat(C::detected(), true); N], PhantomData)
@@ -180,12 +199,12 @@ impl<C: Cpu, F: Float, const N: usize> Mask for LaneMask<C, F, N> {
 
     #[inline(always)]
     fn all(self) -> bool {
-        (self.0[0] & self.0[1] & self.0[N - 2] & self.0[N - 1]).all_true()
+        (self.0[0] & self.0[N / 4] & self.0[N / 2] & self.0[N - 1]).all_true()
     }
 
     #[inline(always)]
     fn any(self) -> bool {
-        (self.0[0] | self.0[1] | self.0[N - 2] | self.0[N - 1]).any_true()
+        (self.0[0] | self.0[N / 4] | self.0[N / 2] | self.0[N - 1]).any_true()
     }
 
     #[inline(always)]

@@ -19,6 +19,9 @@ pub trait Real:
     const LANES: usize;
     /// Whether a lane is an `f32`.
     const SINGLE: bool;
+    /// Whether the instruction set has multiply-add. Only old x86 CPUs lack it, and the engine
+    /// compiles none of its special cases for those.
+    const FUSED: bool;
     /// The bits in a lane's mantissa.
     const MANTISSA: u32 = if Self::SINGLE { 23 } else { 52 };
     /// What a lane's exponent field holds for 2⁰.
@@ -27,8 +30,8 @@ pub trait Real:
     const TINY: f64 = if Self::SINGLE { 1e-36 } else { 1e-305 };
 
     type Mask: Mask;
-    /// Many `f64` lanes on the same instruction set.
-    type Wide: Real;
+    /// The number without any derivatives that it carries.
+    type Value: Real;
 
     /// Runs `work`, which must inline, with this type's instruction set switched on.
     fn vectorize<T>(work: impl FnOnce() -> T) -> T;
@@ -37,6 +40,10 @@ pub trait Real:
     fn from_fn(lane: impl FnMut(usize) -> f64) -> Self;
     fn lane(&self, index: usize) -> f64;
     fn sum(self) -> f64;
+
+    fn value(self) -> Self::Value;
+    /// f(self), given f and its derivative at `self.value()`. Only a dual reads the derivative.
+    fn chain(self, value: Self::Value, derivative: Self::Value) -> Self;
 
     /// `self * factor + term`, fused where the CPU can.
     fn mul_add(self, factor: Self, term: Self) -> Self;
@@ -64,12 +71,6 @@ pub trait Real:
         Self::splat(1.0)
     }
 
-    /// The start of a sum. Unlike adding 0, adding −0 never changes a bit, so it compiles away.
-    #[inline(always)]
-    fn empty_sum() -> Self {
-        Self::splat(-0.0)
-    }
-
     #[inline(always)]
     fn recip(self) -> Self {
         Self::one() / self
@@ -84,6 +85,12 @@ pub trait Real:
     #[inline(always)]
     fn count(mask: Self::Mask) -> Self {
         Self::select(mask, Self::one(), Self::zero())
+    }
+
+    /// False for a NaN and for an infinity.
+    #[inline(always)]
+    fn is_finite(self) -> Self::Mask {
+        self.abs().lt(Self::splat(f64::INFINITY))
     }
 
     /// −1, 0 or 1.

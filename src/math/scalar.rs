@@ -2,12 +2,11 @@
 
 use std::marker::PhantomData;
 
-use super::dispatch::Cpu;
-use super::lanes::Lanes;
+use super::dispatch::InstructionSet;
 use super::real::{Mask, Real, arithmetic};
 
 #[derive(Clone, Copy)]
-pub(super) struct Scalar<C>(f64, PhantomData<C>);
+pub struct Scalar<C>(f64, PhantomData<C>);
 
 macro_rules! apply {
     ($left:ident $operator:tt $right:ident) => {
@@ -15,9 +14,9 @@ macro_rules! apply {
     };
 }
 
-arithmetic!([C: Cpu] Scalar<C>, apply);
+arithmetic!([C: InstructionSet] Scalar<C>, apply);
 
-impl<C: Cpu> std::ops::Neg for Scalar<C> {
+impl<C: InstructionSet> std::ops::Neg for Scalar<C> {
     type Output = Self;
 
     #[inline(always)]
@@ -26,11 +25,12 @@ impl<C: Cpu> std::ops::Neg for Scalar<C> {
     }
 }
 
-impl<C: Cpu> Real for Scalar<C> {
+impl<C: InstructionSet> Real for Scalar<C> {
     const LANES: usize = 1;
     const SINGLE: bool = false;
+    const FUSED: bool = C::FUSED;
     type Mask = bool;
-    type Wide = Lanes<C, f64, 2>;
+    type Value = Self;
 
     #[inline(always)]
     fn vectorize<T>(work: impl FnOnce() -> T) -> T {
@@ -55,6 +55,16 @@ impl<C: Cpu> Real for Scalar<C> {
     #[inline(always)]
     fn sum(self) -> f64 {
         self.0
+    }
+
+    #[inline(always)]
+    fn value(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn chain(self, value: Self, _: Self) -> Self {
+        value
     }
 
     #[inline(always)]

@@ -7,11 +7,19 @@ pub const SLICE: usize = 1024;
 /// One forecaster's sums over the scored rows.
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
-    /// The negative log-likelihood; for counts, without the ln y! that [`super::Census`] holds.
+    /// The negative log-likelihood; for counts, without the ln y! that [`super::ResultCounts`] holds.
     pub loss: f64,
     pub squared: f64,
     pub hits: f64,
     pub ranked: f64,
+    /// The negative log-likelihood of both sides' goals.
+    pub scoreline_loss: f64,
+}
+
+impl Totals {
+    pub fn to_array(self) -> [f64; 5] {
+        [self.loss, self.squared, self.hits, self.ranked, self.scoreline_loss]
+    }
 }
 
 impl std::ops::AddAssign for Totals {
@@ -20,6 +28,7 @@ impl std::ops::AddAssign for Totals {
         self.squared += other.squared;
         self.hits += other.hits;
         self.ranked += other.ranked;
+        self.scoreline_loss += other.scoreline_loss;
     }
 }
 
@@ -30,13 +39,21 @@ pub struct Sums<R> {
     squared: R,
     hits: R,
     ranked: R,
+    scorelines: LogSum<R>,
 }
 
 impl<R: Real> Sums<R> {
     #[inline(always)]
     pub fn empty() -> Self {
-        let zero = R::zero();
-        Self { likelihood: LogSum::empty(), loss: zero, squared: zero, hits: zero, ranked: zero }
+        let (zero, none) = (R::zero(), LogSum::empty());
+        Self {
+            likelihood: none,
+            loss: zero,
+            squared: zero,
+            hits: zero,
+            ranked: zero,
+            scorelines: none,
+        }
     }
 
     #[inline(always)]
@@ -61,6 +78,7 @@ impl<R: Real> Sums<R> {
                 let ends = square(win_error) + square(loss_error);
                 self.squared += ends + square(win_error + loss_error);
                 self.ranked += ends * 0.5;
+                self.scorelines.add_log_of(forecast.scoreline);
             }
             Kind::Count => {
                 self.loss += expected - floored_ln(expected) * y;
@@ -69,17 +87,36 @@ impl<R: Real> Sums<R> {
         }
     }
 
+    /// `metric` is an index into [`Totals::to_array`].
+    #[inline(always)]
+    pub fn total(&self, metric: usize) -> R {
+        match metric {
+            0 => self.loss - self.likelihood.total(),
+            1 => self.squared,
+            2 => self.hits,
+            3 => self.ranked,
+            _ => -self.scorelines.total(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn merge(&mut self, other: &Self) {
+        self.likelihood.merge(other.likelihood);
+        self.scorelines.merge(other.scorelines);
+        self.loss += other.loss;
+        self.squared += other.squared;
+        self.hits += other.hits;
+        self.ranked += other.ranked;
+    }
+
     /// Adds each lane to its totals.
     #[inline(always)]
-    pub fn add_to(self, totals: &mut [Totals]) {
-        let loss = self.loss - self.likelihood.total();
+    pub fn add_to(&self, totals: &mut [Totals]) {
+        let sums = [self.total(0), self.total(1), self.total(2), self.total(3), self.total(4)];
         for (lane, totals) in totals.iter_mut().enumerate() {
-            *totals += Totals {
-                loss: loss.lane(lane),
-                squared: self.squared.lane(lane),
-                hits: self.hits.lane(lane),
-                ranked: self.ranked.lane(lane),
-            };
+            let [loss, squared, hits, ranked, scoreline_loss] =
+                sums.each_ref().map(|sum| sum.lane(lane));
+            *totals += Totals { loss, squared, hits, ranked, scoreline_loss };
         }
     }
 }

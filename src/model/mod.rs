@@ -1,34 +1,34 @@
-//! The rules of a rating system, as pure functions over [`crate::math::Real`].
+//! The formulas of a rating system, as pure functions over [`crate::math::Real`].
 //!
 //! A [`Model`] is only structure: each number in it is a [`Param`], an index into the parameters
 //! of whichever lanes run it. Everything is on the natural scale, and ratings are offsets from the
 //! initial rating, which `f32` needs.
 
 pub mod k_factor;
+mod kalman;
 mod margin;
 pub mod outcome;
 mod params;
 mod regressor;
 mod skill;
 
-use std::borrow::Cow;
-
 use serde::Deserialize;
 
-pub use self::margin::Margin;
-use self::outcome::Outcome;
+pub use self::kalman::Kalman;
+pub use self::margin::{Margin, MarginTerms, Multiplier, MultiplierTerms};
+use self::outcome::{Kind, Outcome};
 pub use self::params::{Param, Params, Sets};
-pub use self::regressor::{Regressor, Source, Term};
-pub use self::skill::{Belief, Newcomers, Season, Skill};
+pub use self::regressor::{Regressor, Term};
+pub use self::skill::{Aging, Belief, Newcomers, Season, Skill};
+use crate::math::Real;
 
-/// A model has diverged when a row's gap, ratings and weights, as the root of their sum of squares,
-/// pass 250 powers of ten in the odds.
-pub const BOUND: f64 = 250.0 * std::f64::consts::LN_10;
+/// An index into [`crate::prepare::Plan::inputs`]: a number in each row.
+pub type Input = usize;
 
 #[derive(Clone, Deserialize)]
 pub struct Model {
     /// The first is the overall skill.
-    pub skills: Cow<'static, [Skill]>,
+    pub skills: Vec<Skill>,
     pub outcome: Outcome,
     pub regressors: Vec<Regressor>,
     pub terms: Vec<Term>,
@@ -36,6 +36,7 @@ pub struct Model {
     /// The gap is multiplied by 1 plus these.
     pub slopes: Vec<Term>,
     pub margins: Vec<Margin>,
+    pub multipliers: Vec<Multiplier>,
     pub season: Option<Season>,
     pub newcomers: Option<Newcomers>,
     /// 1 / the temperature of the forecast.
@@ -50,25 +51,7 @@ pub struct Model {
 }
 
 impl Model {
-    /// What every plain model is, K apart. The engine runs those on this constant, and the compiler
-    /// drops the code of every part that it lacks.
-    pub const PLAIN: &Self = &Self {
-        skills: Cow::Borrowed(&[Skill::PLAIN]),
-        outcome: Outcome::Logistic,
-        regressors: Vec::new(),
-        terms: Vec::new(),
-        forecast_terms: Vec::new(),
-        slopes: Vec::new(),
-        margins: Vec::new(),
-        season: None,
-        newcomers: None,
-        sharpness: None,
-        shrinkage: None,
-        seeds: Vec::new(),
-        initial: Param::UNUSED,
-        per_point: Param::UNUSED,
-    };
-
+    /// Whether it is classic Elo, with any schedule for K.
     pub fn is_plain(&self) -> bool {
         // Spelt out, so that a new field cannot be forgotten here.
         let Self {
@@ -79,6 +62,7 @@ impl Model {
             forecast_terms,
             slopes,
             margins,
+            multipliers,
             season,
             newcomers,
             sharpness,
@@ -87,10 +71,10 @@ impl Model {
             initial: _,
             per_point: _,
         } = self;
-        matches!(skills.as_ref(), [only] if !only.ages())
+        matches!(skills.as_slice(), [only] if only.fade.is_none() && only.kalman().is_none())
             && matches!(outcome, Outcome::Logistic)
             && [terms, forecast_terms, slopes].iter().all(|list| list.is_empty())
-            && (regressors.is_empty() && margins.is_empty())
+            && (regressors.is_empty() && margins.is_empty() && multipliers.is_empty())
             && (season.is_none() && newcomers.is_none())
             && (sharpness.is_none() && shrinkage.is_none())
     }
@@ -100,9 +84,42 @@ impl Model {
         matches!(self.seeds.get(entity as usize), Some(Some(_)))
     }
 
-    /// Whether the forecast's gap differs from the one that the model learns from.
+    /// Whether the gap has a variance.
     #[inline(always)]
-    pub fn adjusts_forecast(&self) -> bool {
-        self.sharpness.is_some() || self.shrinkage.is_some() || !self.forecast_terms.is_empty()
+    pub fn is_uncertain(&self) -> bool {
+        self.skills.iter().any(|skill| !skill.pace && skill.kalman().is_some())
+    }
+
+    /// Whether the chances that the update worked out are the whole forecast.
+    #[inline(always)]
+    pub fn forecasts_as_it_learns(&self) -> bool {
+        self.outcome.kind() != Kind::ThreeWay
+            && (self.sharpness.is_none() && !self.is_uncertain() && self.forecast_terms.is_empty())
+    }
+}
+
+/// The sum of the squares of a row's gaps, and of the ratings and weights that it moved. One test
+/// of that costs a third of what a test of each would.
+#[derive(Clone, Copy)]
+pub struct Size<R>(pub R);
+
+impl<R: Real> Size<R> {
+    /// A model has diverged when the root passes 250 powers of ten in the odds.
+    const BOUND: f64 = 250.0 * std::f64::consts::LN_10;
+
+    #[inline(always)]
+    pub fn of(value: R) -> Self {
+        Self(value * value)
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, value: R) {
+        self.0 = value.mul_add(value, self.0);
+    }
+
+    /// False for a NaN too.
+    #[inline(always)]
+    pub fn within_bound(self) -> R::Mask {
+        self.0.lt(R::splat(Self::BOUND * Self::BOUND))
     }
 }

@@ -6,10 +6,6 @@ use crate::math::Real;
 #[derive(Clone, Copy, Deserialize)]
 pub struct Param(usize);
 
-impl Param {
-    pub const UNUSED: Self = Self(usize::MAX);
-}
-
 /// Parameter sets: a row of `width` numbers for each.
 #[derive(Clone, Copy)]
 pub struct Sets<'a> {
@@ -39,10 +35,13 @@ impl<'a> Sets<'a> {
 pub struct Params<R>(Vec<R>);
 
 impl<R: Real> Params<R> {
-    pub const NONE: Self = Self(Vec::new());
-
     pub fn new(sets: Sets) -> Self {
         Self((0..sets.width).map(|index| R::from_fn(|lane| sets.get(lane, Param(index)))).collect())
+    }
+
+    /// The first lane's set in every lane of another type.
+    pub fn widened<W: Real>(&self) -> Params<W> {
+        Params(self.0.iter().map(|value| W::splat(value.lane(0))).collect())
     }
 }
 

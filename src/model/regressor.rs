@@ -1,38 +1,33 @@
-//! Columns that shift a forecast, with weights that are learnt or fixed.
+//! Inputs that shift a forecast, with weights that are learnt or fixed.
 
 use serde::Deserialize;
 
 use super::k_factor::Schedule;
-use super::{Param, Params};
+use super::{Input, Param, Params};
 use crate::math::Real;
 
-/// Where a row's value comes from.
-#[derive(Clone, Copy, Deserialize)]
-pub enum Source {
-    Column(usize),
-    Feature(usize),
-}
-
-/// A value with a fixed weight.
+/// An input with a fixed weight.
 #[derive(Clone, Deserialize)]
 pub struct Term {
-    pub source: Source,
+    pub input: Input,
     pub weight: Param,
+    /// Whether it adds to both sides' goals, and not to the gap between them.
     pub pace: bool,
-    pub culprit: String,
+    /// The parameter to lower if this term makes the model diverge.
+    pub parameter: String,
 }
 
-/// A value whose weight is learnt.
+/// An input whose weight is learnt.
 #[derive(Clone, Deserialize)]
 pub struct Regressor {
     /// Its column among the regressors of all the models that run together.
     pub column: usize,
-    pub source: Source,
+    pub input: Input,
     pub pace: bool,
     pub initial: Param,
     pub k_factor: Schedule,
     pub penalty: Option<Penalty>,
-    pub culprit: String,
+    pub parameter: String,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -42,9 +37,9 @@ pub enum Penalty {
 }
 
 impl Penalty {
-    /// The penalty's pull on a weight: d/dw of λ|w| or of λw².
+    /// d/dw of λ|w| or of λw².
     #[inline(always)]
-    pub fn pull<R: Real>(self, p: &Params<R>, weight: R) -> R {
+    pub fn gradient<R: Real>(self, p: &Params<R>, weight: R) -> R {
         match self {
             Self::L1(lambda) => p[lambda] * weight.sign(),
             Self::L2(lambda) => (p[lambda] + p[lambda]) * weight,

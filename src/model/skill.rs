@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
-use super::k_factor::{KRule, Kalman, Schedule};
-use super::{Param, Params};
-use crate::math::{Real, exp};
+use super::k_factor::{KRule, Schedule};
+use super::{Kalman, Param, Params};
+use crate::math::{Mask, Real, exp, ln};
 
 #[derive(Clone, Deserialize)]
 pub struct Skill {
@@ -16,10 +16,10 @@ pub struct Skill {
     pub k_factor: KRule,
     /// ln 2 / the half-life.
     pub fade: Option<Param>,
-    /// How much counts along each of the roster's carries.
+    /// The share that counts, for each of the roster's transfers.
     pub transfer: Vec<Param>,
     /// The parameter to lower if this skill diverges.
-    pub culprit: String,
+    pub parameter: String,
 }
 
 /// What is known of one skill of one entity. Only a Kalman skill has a variance.
@@ -27,6 +27,13 @@ pub struct Skill {
 pub struct Belief<R> {
     pub mean: R,
     pub variance: R,
+}
+
+/// What the time since its last match does to a belief: each number becomes kept · it + added.
+#[derive(Clone, Copy)]
+pub struct Aging<R> {
+    pub kept: Belief<R>,
+    pub added: Belief<R>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -45,17 +52,30 @@ pub struct Newcomers {
     pub rate: Param,
 }
 
-impl Skill {
-    pub const PLAIN: Self = Self {
-        column: 0,
-        roster: 0,
-        pace: false,
-        k_factor: KRule::Schedule(Schedule::Constant { k: Param::UNUSED }),
-        fade: None,
-        transfer: Vec::new(),
-        culprit: String::new(),
-    };
+impl<R: Real> Belief<R> {
+    #[inline(always)]
+    pub fn certain(mean: R) -> Self {
+        Self { mean, variance: R::zero() }
+    }
+}
 
+impl<R: Real> Aging<R> {
+    #[inline(always)]
+    pub fn none() -> Self {
+        let kept = Belief { mean: R::one(), variance: R::one() };
+        Self { kept, added: Belief::certain(R::zero()) }
+    }
+
+    #[inline(always)]
+    pub fn apply(&self, Belief { mean, variance }: Belief<R>) -> Belief<R> {
+        Belief {
+            mean: mean.mul_add(self.kept.mean, self.added.mean),
+            variance: variance.mul_add(self.kept.variance, self.added.variance),
+        }
+    }
+}
+
+impl Skill {
     #[inline(always)]
     pub fn kalman(&self) -> Option<Kalman> {
         if let KRule::Kalman(kalman) = self.k_factor { Some(kalman) } else { None }
@@ -66,44 +86,41 @@ impl Skill {
         if let KRule::Schedule(schedule) = &self.k_factor { Some(schedule) } else { None }
     }
 
-    /// Whether idle time changes it.
+    /// Over `days` without a match, a skill takes a random walk, pulled towards 0 if it fades.
+    /// Returns the share of it that is kept, and the days of drift that are left in it.
     #[inline(always)]
-    pub fn ages(&self) -> bool {
-        self.fade.is_some() || self.kalman().is_some()
-    }
-
-    /// The belief after `days` without a match: a random walk, pulled towards 0 if it fades.
-    #[inline(always)]
-    pub fn after_idling<R: Real>(&self, p: &Params<R>, belief: Belief<R>, days: f64) -> Belief<R> {
-        let Belief { mut mean, mut variance } = belief;
-        let mut drifting_days = R::splat(days);
-        if let Some(fade) = self.fade.filter(|_| days > 0.0) {
-            let faded = p[fade] * days;
-            let kept = exp(-faded);
-            mean = mean * kept;
-            if self.kalman().is_some() {
-                variance = variance * kept * kept;
-                // (1 − e^(−2x)) / 2x, by its series where the subtraction would cancel.
-                let series = faded.mul_add(faded * (2.0 / 3.0) - 1.0, R::one());
-                let exact = (R::one() - kept * kept) / (faded + faded);
-                let small = R::splat(if R::SINGLE { 1e-2 } else { 1e-4 });
-                drifting_days = drifting_days * R::select(faded.lt(small), series, exact);
-            }
-        }
-        if let Some(kalman) = self.kalman() {
-            variance = kalman.variance_per_day(p).mul_add(drifting_days, variance);
-        }
-        Belief { mean, variance }
+    pub fn fading<R: Real>(&self, p: &Params<R>, days: R) -> (R, R) {
+        let Some(fade) = self.fade.filter(|_| R::zero().lt(days).any()) else {
+            return (R::one(), days);
+        };
+        let faded = p[fade] * days;
+        let kept = exp(-faded);
+        // (1 − e^(−2x)) / 2x, by its series where the subtraction would cancel.
+        let series = faded.mul_add(faded * (2.0 / 3.0) - 1.0, R::one());
+        let exact = (R::one() - kept * kept) / (faded + faded);
+        let small = R::splat(if R::SINGLE { 1e-2 } else { 1e-4 });
+        (kept, days * R::select(faded.lt(small), series, exact))
     }
 }
 
 impl Season {
+    /// The share of a skill that is kept through this many new seasons.
     #[inline(always)]
-    pub fn begin<R: Real>(self, p: &Params<R>, belief: Belief<R>, overall: bool) -> Belief<R> {
-        let (to, sd) = if overall { (p[self.to], p[self.sd]) } else { (R::zero(), R::zero()) };
+    pub fn kept<R: Real>(self, p: &Params<R>, seasons: R) -> R {
+        let (several, up_to_one) = (R::one().lt(seasons), -p[self.revert] * seasons + 1.0);
+        if !several.any() {
+            return up_to_one;
+        }
+        let once = (-p[self.revert] + 1.0).max(R::splat(R::TINY));
+        R::select(several, exp(seasons * ln(once)), up_to_one)
+    }
+
+    /// What `seasons`, which is 0 or 1, adds to the overall skill.
+    #[inline(always)]
+    pub fn added<R: Real>(self, p: &Params<R>, seasons: R) -> Belief<R> {
         Belief {
-            mean: p[self.revert].mul_add(to - belief.mean, belief.mean),
-            variance: sd.mul_add(sd, belief.variance),
+            mean: p[self.revert] * p[self.to] * seasons,
+            variance: p[self.sd] * p[self.sd] * seasons,
         }
     }
 }

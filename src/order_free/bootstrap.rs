@@ -10,9 +10,9 @@ use rand_xoshiro::rand_core::SeedableRng;
 use super::Design;
 use super::newton::solve;
 use crate::error::{Error, Result};
-use crate::math::{Job, Level, Real, Width, with_real};
+use crate::math::{Cpu, Job, Level, Real};
 use crate::memory;
-use crate::threads::Crew;
+use crate::threads::Workers;
 
 /// With more cells than this, a thread's lanes would take over 200 MB, so it has only one.
 const MOST_CELLS_IN_LANES: usize = 500_000;
@@ -37,11 +37,9 @@ pub fn bootstrap(
     estimate: &[f64],
     seeds: &[u64],
     level: Level,
-    crew: &Crew,
+    workers: &Workers,
 ) -> Result<Vec<f64>> {
-    let width =
-        if design.pairs.len() > MOST_CELLS_IN_LANES { Width::One } else { Width::ManyDoubles };
-    with_real(level, width, Bootstrap { design, units, estimate, seeds, crew })
+    level.run(Bootstrap { design, units, estimate, seeds, workers })
 }
 
 struct Bootstrap<'a> {
@@ -49,27 +47,37 @@ struct Bootstrap<'a> {
     units: Units<'a>,
     estimate: &'a [f64],
     seeds: &'a [u64],
-    crew: &'a Crew<'a>,
+    workers: &'a Workers<'a>,
 }
 
 impl Job for Bootstrap<'_> {
     type Output = Result<Vec<f64>>;
 
-    fn run<R: Real>(self) -> Self::Output {
-        let Self { design, units, estimate, seeds, crew } = self;
+    fn run<C: Cpu>(self) -> Self::Output {
+        if self.design.pairs.len() > MOST_CELLS_IN_LANES {
+            self.in_lanes::<C::One>()
+        } else {
+            self.in_lanes::<C::Doubles>()
+        }
+    }
+}
+
+impl Bootstrap<'_> {
+    fn in_lanes<R: Real>(self) -> Result<Vec<f64>> {
+        let Self { design, units, estimate, seeds, workers } = self;
         let mut found = memory::zeros(seeds.len() * design.unknowns())?;
         let blocks = seeds.chunks(R::LANES).zip(found.chunks_mut(R::LANES * design.unknowns()));
-        crew.each(seeds.len() * units.amounts.len(), blocks, |(seeds, found)| {
+        workers.each(seeds.len() * units.amounts.len(), blocks, |(seeds, found)| {
             let mut wins = memory::filled(design.pairs.len(), [R::zero(); 2])?;
             R::vectorize(
                 #[inline(always)]
                 || units.resample(seeds, wins.as_flattened_mut()),
             )?;
-            let lanes = solve(design, &wins, estimate, TOLERANCE, crew)?;
+            let lanes = solve(design, &wins, estimate, TOLERANCE, workers)?;
             for (lane, resample) in found.chunks_mut(design.unknowns()).enumerate() {
                 resample.iter_mut().zip(&lanes).for_each(|(to, from)| *to = from.lane(lane));
             }
-            crew.progress(seeds.len())
+            workers.progress(seeds.len())
         })?;
         Ok(found)
     }
@@ -114,7 +122,7 @@ mod tests {
         let mean: f64 = (10..30).map(|k| 1.0 / f64::from(k)).sum();
         let variance = 0.033_895 + 0.105_166; // The trigamma function at 30 and at 10.
         for (_, level) in Level::available() {
-            let found = bootstrap(design, units, &[0.0; 2], &seeds, level, &Crew::unwatched(2));
+            let found = bootstrap(design, units, &[0.0; 2], &seeds, level, &Workers::unwatched(2));
             let errors: Vec<_> = found.unwrap().chunks(2).map(|r| r[0] - r[1] - mean).collect();
             assert!((errors.iter().sum::<f64>() / 4001.0).abs() < 0.02);
             assert!((errors.iter().map(|e| e * e).sum::<f64>() / 4001.0 - variance).abs() < 0.01);

@@ -5,7 +5,7 @@ use super::regions::Regions;
 use crate::error::Result;
 use crate::math::{Mask, Real};
 use crate::memory;
-use crate::threads::Crew;
+use crate::threads::Workers;
 
 /// A well-mixed field needs far fewer passes than this, and does better without regions.
 const PASSES_BEFORE_REGIONS: usize = 40;
@@ -16,9 +16,9 @@ const NOISE: f64 = 1e-25;
 /// The loss around a point, to second order.
 pub struct Quadratic<R> {
     /// The downhill slope for each unknown.
-    pub pull: Vec<R>,
+    pub gradient: Vec<R>,
     /// The Hessian's diagonal. An unknown with 0 here stays where it is.
-    pub stiffness: Vec<R>,
+    pub hessian_diagonal: Vec<R>,
     /// The second derivative in each cell's gap.
     pub curvature: Vec<R>,
 }
@@ -39,7 +39,7 @@ impl<R: Real> Direction<R> {
         Ok(Self { step, residual, eased, search: zeros()?, product: zeros()?, regions: None })
     }
 
-    /// Sets `step` to the minimum of `local`, leaving `slack` of the pull unresolved.
+    /// Sets `step` to the minimum of `local`, leaving `slack` of the gradient unresolved.
     #[inline(always)]
     pub fn find(
         &mut self,
@@ -47,19 +47,19 @@ impl<R: Real> Direction<R> {
         wins: &[[R; 2]],
         local: &Quadratic<R>,
         slack: R,
-        crew: &Crew,
+        workers: &Workers,
     ) -> Result<()> {
         self.step.fill(R::zero());
         self.search.fill(R::zero());
-        self.residual.copy_from_slice(&local.pull);
+        self.residual.copy_from_slice(&local.gradient);
         let (mut noise, mut enough, mut previous) = (R::zero(), R::zero(), R::zero());
-        for &stiffness in &local.stiffness[..design.entities] {
-            noise += stiffness * NOISE;
+        for &hessian_diagonal in &local.hessian_diagonal[..design.entities] {
+            noise += hessian_diagonal * NOISE;
         }
         for pass in 0..MOST_PASSES {
             if pass == PASSES_BEFORE_REGIONS && self.regions.is_none() {
                 let played = |cell: usize| (wins[cell][0] + wins[cell][1]).sum() / R::LANES as f64;
-                let regions = Regions::of(design, played, crew)?;
+                let regions = Regions::of(design, played, workers)?;
                 let sums = memory::filled(regions.count(), R::zero())?;
                 (self.regions, previous) = (Some((regions, sums)), R::zero());
             }
@@ -83,7 +83,7 @@ impl<R: Real> Direction<R> {
                 self.residual[at] += self.product[at] * -length;
             }
             previous = size;
-            crew.progress(0)?;
+            workers.progress(0)?;
         }
         Ok(())
     }
@@ -92,7 +92,7 @@ impl<R: Real> Direction<R> {
     #[inline(always)]
     fn precondition(&mut self, design: Design, local: &Quadratic<R>) -> R {
         for at in 0..self.eased.len() {
-            self.eased[at] = ratio(self.residual[at], local.stiffness[at]);
+            self.eased[at] = ratio(self.residual[at], local.hessian_diagonal[at]);
         }
         if let Some((regions, sums)) = &mut self.regions {
             regions.shift(&self.residual[..design.entities], &mut self.eased, sums);

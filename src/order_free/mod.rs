@@ -63,11 +63,11 @@ impl Design<'_> {
 mod tests {
     use super::*;
     use crate::math::Level;
-    use crate::threads::Crew;
+    use crate::threads::Workers;
 
     fn solved(design: Design, wins: &[[f64; 2]]) -> Vec<f64> {
         let start = vec![0.0; design.unknowns()];
-        fit(design, wins, &start, Level::best(), &Crew::unwatched(1)).unwrap()
+        fit(design, wins, &start, Level::best(), &Workers::unwatched(1)).unwrap()
     }
 
     #[test]
@@ -83,7 +83,7 @@ mod tests {
     #[test]
     fn a_step_to_the_same_loss_on_the_other_side_is_not_taken() {
         let design = Design { entities: 2, pairs: &[[0, 1]], values: &[], penalties: &[] };
-        let found = fit(design, &[[1.0; 2]], &[4.0, 0.0], Level::best(), &Crew::unwatched(1));
+        let found = fit(design, &[[1.0; 2]], &[4.0, 0.0], Level::best(), &Workers::unwatched(1));
         assert!(found.is_ok_and(|found| (found[0] - found[1]).abs() < 1e-9));
     }
 

@@ -3,9 +3,9 @@
 use super::Design;
 use super::direction::{Direction, Quadratic, dot};
 use crate::error::Result;
-use crate::math::{Job, Level, Mask, Real, Width, ln, logistic, with_real};
+use crate::math::{Cpu, Job, Level, Mask, Real, ln, logistic};
 use crate::memory;
-use crate::threads::Crew;
+use crate::threads::Workers;
 
 const MOST_STEPS: usize = 200;
 const MOST_HALVINGS: usize = 40;
@@ -24,22 +24,22 @@ pub fn fit(
     wins: &[[f64; 2]],
     start: &[f64],
     level: Level,
-    crew: &Crew,
+    workers: &Workers,
 ) -> Result<Vec<f64>> {
-    struct Fit<'a>(Design<'a>, &'a [[f64; 2]], &'a [f64], &'a Crew<'a>);
+    struct Fit<'a>(Design<'a>, &'a [[f64; 2]], &'a [f64], &'a Workers<'a>);
 
     impl Job for Fit<'_> {
         type Output = Result<Vec<f64>>;
 
-        fn run<R: Real>(self) -> Self::Output {
-            let Self(design, wins, start, crew) = self;
-            let wins = memory::collect(wins.iter().map(|both| both.map(R::splat)))?;
-            let found = solve(design, &wins, start, 1e-9, crew)?;
+        fn run<C: Cpu>(self) -> Self::Output {
+            let Self(design, wins, start, workers) = self;
+            let wins = memory::collect(wins.iter().map(|both| both.map(C::One::splat)))?;
+            let found = solve(design, &wins, start, 1e-9, workers)?;
             memory::collect(found.iter().map(|each| each.lane(0)))
         }
     }
 
-    with_real(level, Width::One, Fit(design, wins, start, crew))
+    level.run(Fit(design, wins, start, workers))
 }
 
 /// Steps from `start` until a step is below `tolerance`. A lane that never gets there is NaN.
@@ -48,22 +48,22 @@ pub(super) fn solve<R: Real>(
     wins: &[[R; 2]],
     start: &[f64],
     tolerance: f64,
-    crew: &Crew,
+    workers: &Workers,
 ) -> Result<Vec<R>> {
     let zeros = |len| memory::filled(len, R::zero());
-    let (pull, stiffness) = (zeros(start.len())?, zeros(start.len())?);
+    let (gradient, hessian_diagonal) = (zeros(start.len())?, zeros(start.len())?);
     let mut newton = Newton {
         design,
         wins,
         point: memory::collect(start.iter().map(|&each| R::splat(each)))?,
         before: zeros(start.len())?,
         signs: zeros(design.penalties.len())?,
-        local: Quadratic { pull, stiffness, curvature: zeros(wins.len())? },
+        local: Quadratic { gradient, hessian_diagonal, curvature: zeros(wins.len())? },
         direction: Direction::new(start.len())?,
     };
     R::vectorize(
         #[inline(always)]
-        || newton.descend(tolerance, crew),
+        || newton.descend(tolerance, workers),
     )?;
     Ok(newton.point)
 }
@@ -81,12 +81,12 @@ struct Newton<'a, R> {
 
 impl<R: Real> Newton<'_, R> {
     #[inline(always)]
-    fn descend(&mut self, tolerance: f64, crew: &Crew) -> Result<()> {
+    fn descend(&mut self, tolerance: f64, workers: &Workers) -> Result<()> {
         let (mut loss, mut stride) = (self.survey(), R::one());
         for _ in 0..MOST_STEPS {
             let slack = stride.clamp(1e-3, 0.1);
             loop {
-                self.direction.find(self.design, self.wins, &self.local, slack, crew)?;
+                self.direction.find(self.design, self.wins, &self.local, slack, workers)?;
                 if !self.hold_weights_at_zero() {
                     break;
                 }
@@ -98,11 +98,11 @@ impl<R: Real> Newton<'_, R> {
                 self.advance(length);
                 return Ok(());
             }
-            let (old, slope) = (loss, dot(&self.local.pull, &self.direction.step));
+            let (old, slope) = (loss, dot(&self.local.gradient, &self.direction.step));
             for _ in 0..MOST_HALVINGS {
                 self.advance(length);
                 loss = self.survey();
-                crew.progress(0)?;
+                workers.progress(0)?;
                 let allowed = old * (1.0 + ROUNDING) - slope * length * ENOUGH_GAIN;
                 if !allowed.lt(loss).any() {
                     break;
@@ -120,36 +120,36 @@ impl<R: Real> Newton<'_, R> {
     #[inline(always)]
     fn survey(&mut self) -> R {
         let (design, point) = (self.design, self.point.as_slice());
-        let Quadratic { pull, stiffness, curvature } = &mut self.local;
-        pull.fill(R::zero());
-        stiffness.fill(R::zero());
+        let Quadratic { gradient, hessian_diagonal, curvature } = &mut self.local;
+        gradient.fill(R::zero());
+        hessian_diagonal.fill(R::zero());
         let mut loss = R::zero();
         for (cell, (&[won, lost], curvature)) in self.wins.iter().zip(curvature).enumerate() {
             let gap = design.gap(cell, point);
             let (win, defeat) = logistic(gap);
             let upsets = R::select(gap.lt(R::zero()), won, lost);
             loss += upsets * gap.abs() - (won + lost) * ln(win.max(defeat));
-            design.spread(cell, won * defeat - lost * win, pull);
+            design.spread(cell, won * defeat - lost * win, gradient);
             *curvature = (won + lost) * win * defeat;
             for entity in design.pairs[cell] {
-                stiffness[entity as usize] += *curvature;
+                hessian_diagonal[entity as usize] += *curvature;
             }
             for (at, value) in (design.entities..).zip(design.values_of(cell)) {
-                stiffness[at] += *curvature * (value * value);
+                hessian_diagonal[at] += *curvature * (value * value);
             }
         }
         for (index, &[l1, l2]) in design.penalties.iter().enumerate() {
             let at = design.entities + index;
             let weight = point[at];
             loss += weight.abs() * l1 + weight * weight * l2;
-            pull[at] += weight * (-2.0 * l2);
-            stiffness[at] += R::splat(2.0 * l2);
+            gradient[at] += weight * (-2.0 * l2);
+            hessian_diagonal[at] += R::splat(2.0 * l2);
             if l1 > 0.0 {
-                // A weight leaves 0 only under a pull that is stronger than its penalty.
-                let leaving = pull[at].sign() * R::count(R::splat(l1).lt(pull[at].abs()));
+                // A weight leaves 0 only under a gradient that is larger than its penalty.
+                let leaving = gradient[at].sign() * R::count(R::splat(l1).lt(gradient[at].abs()));
                 let sign = R::select(R::zero().lt(weight.abs()), weight.sign(), leaving);
-                pull[at] += sign * -l1;
-                stiffness[at] = stiffness[at] * sign.abs();
+                gradient[at] += sign * -l1;
+                hessian_diagonal[at] = hessian_diagonal[at] * sign.abs();
                 self.signs[index] = sign;
             }
         }
@@ -163,7 +163,8 @@ impl<R: Real> Newton<'_, R> {
         for (at, sign) in (self.design.entities..).zip(&mut self.signs) {
             let wrong = (self.direction.step[at] * *sign).lt(R::zero())
                 & self.point[at].abs().lt(R::splat(R::TINY));
-            self.local.stiffness[at] = R::select(wrong, R::zero(), self.local.stiffness[at]);
+            self.local.hessian_diagonal[at] =
+                R::select(wrong, R::zero(), self.local.hessian_diagonal[at]);
             *sign = R::select(wrong, R::zero(), *sign);
             any |= wrong.any();
         }

@@ -7,7 +7,7 @@ use super::Design;
 use crate::error::Result;
 use crate::math::Real;
 use crate::memory;
-use crate::threads::Crew;
+use crate::threads::Workers;
 
 const NONE: usize = usize::MAX;
 
@@ -19,7 +19,7 @@ pub struct Regions {
 }
 
 impl Regions {
-    pub fn of(design: Design, played: impl Fn(usize) -> f64, crew: &Crew) -> Result<Self> {
+    pub fn of(design: Design, played: impl Fn(usize) -> f64, workers: &Workers) -> Result<Self> {
         let (mut parents, mut give) = (memory::filled(design.entities, NONE)?, Vec::new());
         let mut region_of = memory::collect(0..design.entities)?;
         while give.len() < parents.len() {
@@ -57,7 +57,7 @@ impl Regions {
             for region in region_of.iter_mut().filter(|region| **region != NONE) {
                 *region = parents[*region];
             }
-            crew.progress(0)?;
+            workers.progress(0)?;
         }
         Ok(Self { parents, give })
     }
@@ -66,16 +66,16 @@ impl Regions {
         self.parents.len()
     }
 
-    /// Adds to each entity's move those of its regions, under the entities' `pulls`.
+    /// Adds to each entity's move those of its regions, under the entities' `gradients`.
     #[inline(always)]
-    pub fn shift<R: Real>(&self, pulls: &[R], moves: &mut [R], sums: &mut [R]) {
-        let entities = pulls.len();
-        sums[..entities].copy_from_slice(pulls);
+    pub fn shift<R: Real>(&self, gradients: &[R], moves: &mut [R], sums: &mut [R]) {
+        let entities = gradients.len();
+        sums[..entities].copy_from_slice(gradients);
         sums[entities..].fill(R::zero());
         for (part, &parent) in self.parents.iter().enumerate() {
             if parent != NONE {
-                let pull = sums[part];
-                sums[parent] += pull;
+                let gradient = sums[part];
+                sums[parent] += gradient;
             }
         }
         for (part, &parent) in self.parents.iter().enumerate().rev() {

@@ -8,9 +8,9 @@ use hashbrown::HashTable;
 use crate::error::{Error, Result};
 use crate::matches::Batch;
 use crate::memory;
-use crate::threads::Crew;
+use crate::threads::Workers;
 
-/// Rows between two looks at the crew.
+/// Rows between two looks at the workers.
 const SLICE: usize = 1 << 16;
 const UNSEEN: u32 = u32::MAX;
 
@@ -52,7 +52,7 @@ impl Numbering {
 }
 
 /// Sums the rated rows, which have a regressor in each of their `numbers`.
-pub fn tally(batch: &Batch, entities: usize, with_slots: bool, crew: &Crew) -> Result<Tally> {
+pub fn tally(batch: &Batch, entities: usize, with_slots: bool, workers: &Workers) -> Result<Tally> {
     if batch.has_teams() {
         return Err(Error::input("a leaderboard takes one entity a side, and these are teams"));
     }
@@ -62,7 +62,7 @@ pub fn tally(batch: &Batch, entities: usize, with_slots: bool, crew: &Crew) -> R
     // Where rows outnumber the possible pairs, a square of cell numbers saves hashing most rows.
     let crowded = batch.numbers.is_empty() && entities.saturating_mul(entities) <= batch.rows;
     let mut square = memory::filled(if crowded { entities * entities } else { 0 }, UNSEEN)?;
-    for_rated_rows(batch, crew, |row| {
+    for_rated_rows(batch, workers, |row| {
         let [a, b] = batch.sides.map(|side| side.members[row] as usize);
         let cell = match square.get_mut(a * entities + b) {
             Some(&mut cell) if cell != UNSEEN => cell as usize,
@@ -110,14 +110,14 @@ impl Tally {
 }
 
 /// The first of each set of rated rows with one cell, result and weight, and the size of the set.
-pub fn repeats(batch: &Batch, slots: &[i64], crew: &Crew) -> Result<Vec<[i64; 2]>> {
+pub fn repeats(batch: &Batch, slots: &[i64], workers: &Workers) -> Result<Vec<[i64; 2]>> {
     let key = |row: usize| {
         let (score, weight) = batch.result(row);
         let score = if slots[row] % 2 == 0 { score } else { 1.0 - score };
         (slots[row] / 2, score.to_bits(), weight.to_bits())
     };
     let (mut numbering, mut sets) = (Numbering::default(), Vec::<[i64; 2]>::new());
-    for_rated_rows(batch, crew, |row| {
+    for_rated_rows(batch, workers, |row| {
         let ours = key(row);
         let hash = numbering.hashes.hash_one(ours);
         let set = numbering.number(hash, |at| key(sets[at][0] as usize) == ours)?;
@@ -131,7 +131,7 @@ pub fn repeats(batch: &Batch, slots: &[i64], crew: &Crew) -> Result<Vec<[i64; 2]
 #[inline(always)]
 fn for_rated_rows(
     batch: &Batch,
-    crew: &Crew,
+    workers: &Workers,
     mut visit: impl FnMut(usize) -> Result<()>,
 ) -> Result<()> {
     for first in (0..batch.rows).step_by(SLICE) {
@@ -140,7 +140,7 @@ fn for_rated_rows(
                 visit(row)?;
             }
         }
-        crew.progress(0)?;
+        workers.progress(0)?;
     }
     Ok(())
 }
@@ -159,19 +159,19 @@ mod tests {
 
     #[test]
     fn mirrored_rows_share_a_cell_with_or_without_the_square() {
-        let (batch, crew) = (batch(&[]), Crew::unwatched(1));
+        let (batch, workers) = (batch(&[]), Workers::unwatched(1));
         for entities in [2, 100] {
-            let found = tally(&batch, entities, true, &crew).unwrap();
+            let found = tally(&batch, entities, true, &workers).unwrap();
             assert_eq!((found.pairs, found.wins), (vec![[0, 1]], vec![[2.5, 1.5]]));
             assert_eq!(found.slots, [0, 1, 1, -1, 0]);
-            assert_eq!(repeats(&batch, &found.slots, &crew).unwrap(), [[0, 2], [2, 1], [4, 1]]);
+            assert_eq!(repeats(&batch, &found.slots, &workers).unwrap(), [[0, 2], [2, 1], [4, 1]]);
         }
     }
 
     #[test]
     fn a_regressor_changes_sign_with_the_sides() {
         let numbers: [&[f64]; 1] = [&[2.0, -2.0, 0.0, 9.0, 0.0]];
-        let found = tally(&batch(&numbers), 2, false, &Crew::unwatched(1)).unwrap();
+        let found = tally(&batch(&numbers), 2, false, &Workers::unwatched(1)).unwrap();
         assert_eq!((found.values, found.wins), (vec![2.0, 0.0], vec![[2.0, 0.0], [0.5, 1.5]]));
     }
 }

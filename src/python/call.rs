@@ -11,12 +11,13 @@ use pyo3::sync::MutexExt;
 
 use crate::error::{Error, Result};
 use crate::math::Level;
-use crate::threads::Crew;
+use crate::threads::Workers;
 
 pyo3::import_exception!(eloforge.errors, InputError);
-// Python words these two, as it knows where the row came from.
+// Python words these, as it knows where the row came from.
 pyo3::create_exception!(eloforge._core, Late, PyException, "(row, time, last rated time)");
 pyo3::create_exception!(eloforge._core, Diverged, PyException, "(row, parameter to lower)");
+pyo3::create_exception!(eloforge._core, UnknownValue, PyException, "(row,)");
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
@@ -24,6 +25,7 @@ impl From<Error> for PyErr {
             Error::Input(message) => InputError::new_err(message),
             Error::Late { row, time, now } => Late::new_err((row, time, now)),
             Error::Diverged { row, lower } => Diverged::new_err((row, lower)),
+            Error::UnknownValue { row } => UnknownValue::new_err((row,)),
             Error::OutOfMemory => PyMemoryError::new_err("not enough memory for these ratings"),
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         }
@@ -69,6 +71,11 @@ pub fn threads() -> PyResult<usize> {
     }
 }
 
+#[pyfunction]
+pub fn threads_started() -> u64 {
+    crate::threads::STARTED.load(std::sync::atomic::Ordering::Relaxed)
+}
+
 thread_local! {
     /// Whether this thread is running signal handlers in the middle of a call.
     static POLLING: Cell<bool> = const { Cell::new(false) };
@@ -80,7 +87,7 @@ pub fn detached<T: Send>(
     py: Python,
     most_threads: Option<usize>,
     progress: Option<&Py<PyAny>>,
-    work: impl FnOnce(&Crew) -> Result<T> + Send,
+    work: impl FnOnce(&Workers) -> Result<T> + Send,
 ) -> PyResult<T> {
     let threads = most_threads.map_or_else(threads, Ok)?;
     let raised = OnceLock::new();
@@ -93,7 +100,7 @@ pub fn detached<T: Send>(
         POLLING.set(outer);
         polled.is_none_or(|polled| polled.map_err(|error| raised.set(error)).is_ok())
     };
-    let result = py.detach(|| work(&Crew::new(threads, &poll)));
+    let result = py.detach(|| work(&Workers::new(threads, &poll)));
     result.map_err(|error| raised.into_inner().unwrap_or_else(|| error.into()))
 }
 

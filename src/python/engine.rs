@@ -2,26 +2,28 @@
 //! update runs no Python at all.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use numpy::{IntoPyArray, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyInt, PyString};
+use pyo3::types::PyDict;
 
 use super::batch::BatchArg;
 use super::call::{detached, level, lock};
+use super::one_match::{Arguments, Reader, id_of};
 use super::program::ProgramArg;
-use super::sides::{Arrow, Vector, ids_from, ids_to_arrow};
-use crate::engine::{self, Live, State, Want};
-use crate::ledger::{Access, Saved, SavedColumn};
-use crate::matches::{ABSENT, Id, Labels, OneMatch};
+use super::sides::{Arrow, Sides, Vector, ids_from, ids_to_arrow};
+use super::texts::{MOST_LOOK_ALIKES, text_of};
+use crate::engine::{self, Live, Output, State};
+use crate::matches::{ABSENT, Id};
 use crate::memory;
-use crate::threads::Crew;
+use crate::prepare::{Access, Saved, SavedColumn};
+use crate::threads::Workers;
 
 #[pyclass(frozen, subclass, module = "eloforge._core")]
 pub struct Engine {
     holder: Mutex<Holder>,
-    bare: bool,
+    pub(super) reader: Arc<Reader>,
 }
 
 enum Holder {
@@ -45,17 +47,17 @@ impl Holder {
 #[pyclass(frozen, module = "eloforge._core")]
 pub struct Snapshot(engine::Snapshot);
 
-/// A [`Want`] as its name and its width.
+/// An [`Output`] as its name and its width.
 #[derive(FromPyObject)]
-struct WantArg(String, usize);
+struct OutputArg(String, usize);
 
-impl WantArg {
-    fn want(&self) -> Want {
+impl OutputArg {
+    fn output(&self) -> Output {
         match self.0.as_str() {
-            "ratings" => Want::Ratings,
-            "skills" => Want::Skills(self.1),
-            "weights" => Want::Weights(self.1),
-            _ => Want::Forecasts(self.1),
+            "ratings" => Output::Ratings,
+            "skills" => Output::Skills(self.1),
+            "weights" => Output::Weights(self.1),
+            _ => Output::Forecasts(self.1),
         }
     }
 }
@@ -63,71 +65,38 @@ impl WantArg {
 #[derive(FromPyObject)]
 enum SavedArg<'py> {
     Numbers(PyReadonlyArray1<'py, f64>),
+    Digests(PyReadonlyArray1<'py, u64>),
     Ids(Arrow),
 }
 
-/// The rest of one match: its time, `ticks_per_day`, and the model's numbers and labels.
-#[derive(FromPyObject)]
-struct Details(Option<f64>, f64, Vec<f64>, Vec<Option<String>>);
-
 impl Engine {
-    fn owning(live: Live, bare: bool) -> Self {
-        Self { holder: Mutex::new(Holder::Own(Box::new(live))), bare }
+    fn owning(live: Live, reader: Arc<Reader>) -> Self {
+        Self { holder: Mutex::new(Holder::Own(Box::new(live))), reader }
     }
 
     /// For work that leaves the ratings as they are.
-    fn read<T>(&self, py: Python, work: impl FnOnce(&mut Live) -> PyResult<T>) -> PyResult<T> {
+    pub(super) fn read<T>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut Live) -> PyResult<T>,
+    ) -> PyResult<T> {
         match &mut *lock(py, &self.holder)? {
             Holder::Own(live) => work(live),
             Holder::Borrowed(parent) => parent.get().read(py, work),
         }
     }
 
+    #[inline(always)]
+    pub(super) fn write<T>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut Live) -> PyResult<T>,
+    ) -> PyResult<T> {
+        work(lock(py, &self.holder)?.own(py)?)
+    }
+
     fn copy(&self, py: Python) -> PyResult<Live> {
         self.read(py, |live| Ok(Live::new(live.state.try_clone()?)))
-    }
-
-    /// Rates one match, or without a score forecasts it.
-    #[inline(always)]
-    fn one(&self, py: Python, one: &OneMatch) -> PyResult<f64> {
-        if one.score.is_none() {
-            return self.read(py, |live| Ok(live.state.rate_one(one, Access::Read)?));
-        }
-        let mut holder = lock(py, &self.holder)?;
-        Ok(holder.own(py)?.update(
-            1,
-            #[inline(always)]
-            |state, access| state.rate_one(one, access),
-        )?)
-    }
-
-    /// The commonest call. Anything else, and any error, is left to Python's `_one`.
-    #[inline(always)]
-    fn bare_one(&self, a: &Bound<PyAny>, b: &Bound<PyAny>, score: Option<f64>) -> Option<f64> {
-        let ids = [id_of(a)?, id_of(b)?];
-        let usual =
-            self.bare && ids[0] != ids[1] && score.is_none_or(|y| y * (y - 0.5) * (y - 1.0) == 0.0);
-        if !usual {
-            return None;
-        }
-        let one =
-            OneMatch { ids, score, time: None, ticks_per_day: 1.0, numbers: &[], labels: &[] };
-        self.one(a.py(), &one).ok()
-    }
-}
-
-#[inline(always)]
-fn id_of<'a>(value: &'a Bound<PyAny>) -> Option<Id<'a>> {
-    match value.cast_exact::<PyString>() {
-        Ok(text) => text.to_str().ok().map(Id::text),
-        Err(_) => {
-            let integer = value.cast_exact::<PyInt>().ok()?;
-            integer
-                .extract::<i64>()
-                .map(Id::integer)
-                .or_else(|_| integer.extract::<u64>().map(Id::integer))
-                .ok()
-        }
     }
 }
 
@@ -136,14 +105,18 @@ impl Engine {
     /// Ratings equal to `parent`'s, which nobody may update from now on.
     #[new]
     fn new(parent: Py<Self>) -> Self {
-        Self { bare: parent.get().bare, holder: Mutex::new(Holder::Borrowed(parent)) }
+        Self { reader: parent.get().reader.clone(), holder: Mutex::new(Holder::Borrowed(parent)) }
     }
 
     #[staticmethod]
     #[pyo3(signature = (program, saved=None))]
-    fn _start(program: ProgramArg, saved: Option<HashMap<String, SavedArg>>) -> PyResult<Self> {
-        let (ledger, groups) = program.unpack()?;
-        let mut state = State::new(ledger, groups, level()?)?;
+    fn _start(
+        py: Python,
+        program: ProgramArg,
+        saved: Option<HashMap<String, SavedArg>>,
+    ) -> PyResult<Self> {
+        let (history, groups) = program.unpack()?;
+        let mut state = State::new(history, groups, level()?)?;
         if let Some(columns) = saved {
             let mut saved = Saved::default();
             for (name, column) in columns {
@@ -151,13 +124,16 @@ impl Engine {
                     SavedArg::Numbers(numbers) => {
                         SavedColumn::Numbers(memory::collect(numbers.as_slice()?.iter().copied())?)
                     }
+                    SavedArg::Digests(digests) => {
+                        SavedColumn::Digests(digests.as_slice()?.to_vec())
+                    }
                     SavedArg::Ids(ids) => SavedColumn::Ids(ids_from(ids)?),
                 };
                 saved.0.insert(name, column);
             }
             state.load(saved)?;
         }
-        Ok(Self::owning(Live::new(state), program.bare))
+        Ok(Self::owning(Live::new(state), Arc::new(Reader::new(py, &program.reader)?)))
     }
 
     fn _save<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
@@ -166,6 +142,9 @@ impl Engine {
             match column {
                 SavedColumn::Numbers(numbers) => {
                     columns.set_item(name, numbers.into_pyarray(py))?
+                }
+                SavedColumn::Digests(digests) => {
+                    columns.set_item(name, digests.into_pyarray(py))?
                 }
                 SavedColumn::Ids(ids) => columns.set_item(name, ids_to_arrow(&ids)?)?,
             }
@@ -178,179 +157,199 @@ impl Engine {
         if let Holder::Borrowed(parent) = &*lock(py, &self.holder)? {
             return Ok(parent.clone_ref(py));
         }
-        Py::new(py, Self::owning(self.copy(py)?, self.bare))
+        Py::new(py, Self::owning(self.copy(py)?, self.reader.clone()))
     }
 
     fn _open(&self, py: Python, snapshot: &Snapshot) -> PyResult<Self> {
-        self.read(py, |live| Ok(Self::owning(live.open(&snapshot.0)?, self.bare)))
+        self.read(py, |live| Ok(Self::owning(live.open(&snapshot.0)?, self.reader.clone())))
     }
 
     /// Rates a batch, with no way back, or forecasts it if it has no scores. Fills `table`.
-    #[pyo3(signature = (batch, want, table, progress=None))]
+    #[pyo3(signature = (batch, output, table, progress=None))]
     fn _rate(
         &self,
         py: Python,
         batch: BatchArg,
-        want: WantArg,
+        output: OutputArg,
         mut table: PyReadwriteArray1<f64>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<()> {
-        let (want, table) = (want.want(), table.as_slice_mut()?);
+        let (table, cache) = ((output.output(), table.as_slice_mut()?), batch.cache());
         batch.with(|sides, batch| {
-            let access = if batch.score.is_some() { Access::Write } else { Access::Read };
-            let mut rate = |live: &mut Live| {
-                detached(py, None, progress.as_ref(), |crew| {
-                    live.state.ledger.admit(sides, access)?;
-                    live.state.rate(batch, access, want, table, crew)
+            let rate = |Live { state, .. }: &mut Live| {
+                detached(py, None, progress.as_ref(), |workers| {
+                    if batch.score.is_some() {
+                        return state.replay((sides, batch), cache, table, workers);
+                    }
+                    state.history.admit(sides, Access::Read)?;
+                    state.rate_out_of_line(batch, Access::Read, table, workers)
                 })
             };
-            if access == Access::Write {
-                rate(lock(py, &self.holder)?.own(py)?)
-            } else {
-                self.read(py, rate)
-            }
+            if batch.score.is_some() { self.write(py, rate) } else { self.read(py, rate) }
         })
     }
 
     /// Like `_rate`, but all or nothing. Returns snapshots from before and after.
-    #[pyo3(signature = (batch, want, table, progress=None))]
+    #[pyo3(signature = (batch, output, table, progress=None))]
     fn _update(
         &self,
         py: Python,
         batch: BatchArg,
-        want: WantArg,
+        output: OutputArg,
         mut table: PyReadwriteArray1<f64>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<(Snapshot, Snapshot)> {
-        let (want, table) = (want.want(), table.as_slice_mut()?);
+        let table = (output.output(), table.as_slice_mut()?);
         batch.with(|sides, batch| {
-            let mut holder = lock(py, &self.holder)?;
-            let live = holder.own(py)?;
-            let before = Snapshot(live.snapshot());
-            detached(py, None, progress.as_ref(), |crew| {
-                live.update(batch.rows, |state, access| {
-                    state.ledger.admit(sides, access)?;
-                    state.rate(batch, access, want, table, crew)?;
-                    crew.poll()
-                })
-            })?;
-            Ok((before, Snapshot(live.snapshot())))
+            self.write(py, |live| {
+                let before = Snapshot(live.snapshot());
+                detached(py, None, progress.as_ref(), |workers| {
+                    live.update(batch.rows, |state, access| {
+                        state.history.admit(sides, access)?;
+                        state.rate_out_of_line(batch, access, table, workers)?;
+                        workers.poll()
+                    })
+                })?;
+                Ok((before, Snapshot(live.snapshot())))
+            })
         })
-    }
-
-    /// One match of two different entities, checked by Python. `None` if the ids are of another type.
-    fn _rate_one(
-        &self,
-        a: &Bound<PyAny>,
-        b: &Bound<PyAny>,
-        score: Option<f64>,
-        details: Details,
-    ) -> PyResult<Option<f64>> {
-        let (Some(id_a), Some(id_b)) = (id_of(a), id_of(b)) else { return Ok(None) };
-        let Details(time, ticks_per_day, numbers, labels) = &details;
-        let labels = labels.iter().map(|name| Labels { codes: &[0], names: name.as_slice() });
-        let one = OneMatch {
-            ids: [id_a, id_b],
-            score,
-            time: *time,
-            ticks_per_day: *ticks_per_day,
-            numbers: &numbers.chunks(1).collect::<Vec<_>>(),
-            labels: &labels.collect::<Vec<_>>(),
-        };
-        self.one(a.py(), &one).map(Some)
     }
 
     /// Rates one match, and returns side a's forecast from before it.
     ///
     /// `a` and `b` are ids, or lists of ids for teams. `score` is side a's result, or both sides'
-    /// points as a pair. `values` holds the model's columns by name, as in `{"home": 1}`.
-    #[pyo3(signature = (a, b, score, *, time=None, values=None))]
-    fn update_one(
-        this: &Bound<Self>,
-        a: &Bound<PyAny>,
-        b: &Bound<PyAny>,
-        score: &Bound<PyAny>,
-        time: Option<&Bound<PyAny>>,
-        values: Option<&Bound<PyAny>>,
+    /// points as a pair. `values` holds the model's columns by name, as in `{"home": 1}`. `time`,
+    /// `order`, `weight` and `period` are this row's values of those roles of `Matches`.
+    #[pyo3(signature = (a, b, score, *, time=None, values=None, order=None, weight=None, period=None))]
+    #[expect(clippy::too_many_arguments)]
+    fn update_one<'py>(
+        this: &Bound<'py, Self>,
+        a: &Bound<'py, PyAny>,
+        b: &Bound<'py, PyAny>,
+        score: Option<&Bound<'py, PyAny>>,
+        time: Option<&Bound<'py, PyAny>>,
+        values: Option<&Bound<'py, PyAny>>,
+        order: Option<&Bound<'py, PyAny>>,
+        weight: Option<&Bound<'py, PyAny>>,
+        period: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<f64> {
-        if time.is_none()
-            && values.is_none()
-            && let Ok(score) = score.extract()
-            && let Some(forecast) = this.get().bare_one(a, b, Some(score))
-        {
-            return Ok(forecast);
-        }
-        this.call_method1(pyo3::intern!(this.py(), "_one"), (a, b, score, time, values))?.extract()
+        Arguments { sides: [a, b], score, time, values, order, weight, period }.rate(this)
     }
 
     /// Side a's forecast for one match. It changes nothing. The arguments are `update_one`'s.
-    #[pyo3(signature = (a, b, *, time=None, values=None))]
-    fn predict_one(
-        this: &Bound<Self>,
-        a: &Bound<PyAny>,
-        b: &Bound<PyAny>,
-        time: Option<&Bound<PyAny>>,
-        values: Option<&Bound<PyAny>>,
+    #[pyo3(signature = (a, b, *, time=None, values=None, order=None))]
+    fn predict_one<'py>(
+        this: &Bound<'py, Self>,
+        a: &Bound<'py, PyAny>,
+        b: &Bound<'py, PyAny>,
+        time: Option<&Bound<'py, PyAny>>,
+        values: Option<&Bound<'py, PyAny>>,
+        order: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<f64> {
-        if time.is_none()
-            && values.is_none()
-            && let Some(forecast) = this.get().bare_one(a, b, None)
-        {
-            return Ok(forecast);
-        }
-        this.call_method1(pyo3::intern!(this.py(), "_one"), (a, b, None::<f64>, time, values))?
-            .extract()
+        Self::update_one(this, a, b, None, time, values, order, None, None)
     }
 
-    /// A row of `want` for one entity, or `None` if it is unknown. With no entity, a newcomer's.
+    /// Until the next match is rated, a forecast without a time is for this one.
+    fn _advance_to(&self, py: Python, time: f64) -> PyResult<()> {
+        self.write(py, |live| {
+            live.state.advance_to(time);
+            Ok(())
+        })
+    }
+
+    /// How many rows have been rated, and the running digests after the latest of them.
+    fn _rated_rows<'py>(&self, py: Python<'py>) -> PyResult<(u64, Vector<'py, u64>)> {
+        self.read(py, |live| {
+            let (rated, digests) = live.state.history.rated_rows();
+            Ok((rated, PyArray1::from_slice(py, digests)))
+        })
+    }
+
+    /// Each new id that looks like a known one, or like an earlier one of these, with that one.
+    fn _misspelt_ids(&self, py: Python, sides: &Sides) -> PyResult<Vec<[String; 2]>> {
+        self.read(py, |Live { state: State { history, .. }, .. }| {
+            let (ids, mut pairs) = (&sides.0.ids, Vec::new());
+            if !history.entities().is_empty() {
+                for id in ids.iter().take_while(|id| id.as_integer().is_none()) {
+                    if let Some(known) =
+                        history.look_alike(id, false)?.filter(|_| pairs.len() < MOST_LOOK_ALIKES)
+                    {
+                        pairs.push([id, known].map(text_of));
+                    }
+                }
+            }
+            for pair in sides.look_alike_codes()?.iter().take(MOST_LOOK_ALIKES) {
+                let pair = pair.map(|code| ids.get(code as usize));
+                if !(history.knows(pair[0])? || history.knows(pair[1])?) {
+                    pairs.push(pair.map(text_of));
+                }
+            }
+            Ok(pairs)
+        })
+    }
+
+    /// Each new label that looks like a known one, with that one.
+    fn _misspelt_labels(&self, py: Python, labels: Vec<String>) -> PyResult<Vec<[String; 2]>> {
+        self.read(py, |live| {
+            let mut pairs = Vec::new();
+            for label in labels {
+                let known = live.state.history.look_alike(Id::text(&label), true)?.map(text_of);
+                pairs.extend(known.map(|known| [label, known]));
+            }
+            Ok(pairs)
+        })
+    }
+
+    /// A row of `output` for one entity, or `None` if it is unknown. With no entity, a newcomer's.
     fn _inspect(
         &self,
         py: Python,
         entity: Option<&Bound<PyAny>>,
         labels: Vec<Option<String>>,
-        want: WantArg,
+        output: OutputArg,
     ) -> PyResult<Option<Vec<f64>>> {
         self.read(py, |Live { state, .. }| {
             let code =
-                entity.and_then(id_of).and_then(|id| state.ledger.entity(id, Access::Read).ok());
+                entity.and_then(id_of).and_then(|id| state.history.entity(id, Access::Read).ok());
             let code = code.unwrap_or(ABSENT);
-            let inspect = || state.inspect(&[code], &labels, want.want(), &Crew::unwatched(1));
+            let inspect =
+                || state.inspect(&[code], &labels, output.output(), &Workers::unwatched(1));
             Ok((code != ABSENT || entity.is_none()).then(inspect).transpose()?)
         })
     }
 
-    /// Every entity's id, matches, last time played and row of `want`; and the last rated time.
+    /// Every entity's id, matches, last time played and row of `output`; and the last rated time.
     #[expect(clippy::type_complexity)]
     fn _standings<'py>(
         &self,
         py: Python<'py>,
         labels: Vec<Option<String>>,
-        want: WantArg,
+        output: OutputArg,
     ) -> PyResult<(Arrow, Vector<'py, i64>, Vector<'py, f64>, Vector<'py, f64>, f64)> {
         self.read(py, |Live { state, .. }| {
-            let everyone = memory::collect(0..state.ledger.entities().len() as u32)?;
-            let table = detached(py, None, None, |crew| {
-                state.inspect(&everyone, &labels, want.want(), crew)
+            let everyone = memory::collect(0..state.history.entities().len() as u32)?;
+            let table = detached(py, None, None, |workers| {
+                state.inspect(&everyone, &labels, output.output(), workers)
             })?;
-            let records = state.ledger.records().iter();
+            let records = state.history.records().iter();
             Ok((
-                ids_to_arrow(state.ledger.entities())?,
+                ids_to_arrow(state.history.entities())?,
                 memory::collect(records.clone().map(|record| record.played.into()))?
                     .into_pyarray(py),
                 memory::collect(records.map(|record| record.last_played))?.into_pyarray(py),
                 table.into_pyarray(py),
-                state.ledger.now().0,
+                state.history.now().0,
             ))
         })
     }
 
     /// The values of contexts, seasons and periods so far.
     fn _labels(&self, py: Python) -> PyResult<Arrow> {
-        self.read(py, |live| ids_to_arrow(live.state.ledger.labels()))
+        self.read(py, |live| ids_to_arrow(live.state.history.labels()))
     }
 
     /// The last rated time, or NaN, and its `ticks_per_day`.
     fn _now(&self, py: Python) -> PyResult<(f64, f64)> {
-        self.read(py, |live| Ok(live.state.ledger.now()))
+        self.read(py, |live| Ok(live.state.history.now()))
     }
 }

@@ -4,6 +4,7 @@ mod batch;
 mod call;
 mod engine;
 mod metrics;
+mod one_match;
 mod order_free;
 mod program;
 mod sides;
@@ -17,17 +18,23 @@ mod _core {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
-    use super::call::{Diverged, Late, simd_level, simd_levels, threads};
+    const DIGEST_BASE: u64 = crate::prepare::DIGEST_BASE;
+    #[pymodule_export]
+    use super::batch::{Cache, row_hashes};
+    #[pymodule_export]
+    use super::call::{
+        Diverged, Late, UnknownValue, simd_level, simd_levels, threads, threads_started,
+    };
     #[pymodule_export]
     use super::engine::{Engine, Snapshot};
     #[pymodule_export]
-    use super::metrics::{census, totals};
+    use super::metrics::{result_counts, scorelines, totals};
     #[pymodule_export]
     use super::order_free::{bootstrap, bradley_terry, repeated_rows, tally};
     #[pymodule_export]
     use super::sides::{Encoder, Sides, copy_with_span, played_before};
     #[pymodule_export]
-    use super::sweep::{Tapes, Wave};
+    use super::sweep::{Gradient, Wave};
     #[pymodule_export]
-    use super::texts::coded_texts;
+    use super::texts::{coded_texts, look_alikes};
 }

@@ -32,7 +32,7 @@ impl DesignArg<'_> {
 pub fn tally<'py>(py: Python<'py>, batch: BatchArg, with_slots: bool) -> PyResult<Tally<'py>> {
     let tally = batch.with(|sides, batch| {
         let entities = sides.first_code + sides.ids.len();
-        detached(py, None, None, |crew| order_free::tally(batch, entities, with_slots, crew))
+        detached(py, None, None, |workers| order_free::tally(batch, entities, with_slots, workers))
     })?;
     Ok((
         tally.pairs.into_flattened().into_pyarray(py),
@@ -51,7 +51,7 @@ pub fn repeated_rows<'py>(
 ) -> PyResult<Vector<'py, i64>> {
     let slots = slots.as_slice()?;
     let sets = batch.with(|_, batch| {
-        detached(py, None, None, |crew| order_free::repeats(batch, slots, crew))
+        detached(py, None, None, |workers| order_free::repeats(batch, slots, workers))
     })?;
     Ok(sets.into_flattened().into_pyarray(py))
 }
@@ -65,7 +65,8 @@ pub fn bradley_terry<'py>(
 ) -> PyResult<Vector<'py, f64>> {
     let (design, level) = (design.design()?, level()?);
     let (wins, start) = (wins.as_slice()?.as_chunks().0, start.as_slice()?);
-    let found = detached(py, None, None, |crew| order_free::fit(design, wins, start, level, crew))?;
+    let found =
+        detached(py, None, None, |workers| order_free::fit(design, wins, start, level, workers))?;
     Ok(found.into_pyarray(py))
 }
 
@@ -88,8 +89,8 @@ pub fn bootstrap<'py>(
         slots: units.2.as_slice()?,
         amounts: units.3.as_slice()?,
     };
-    let found = detached(py, Some(threads), progress.as_ref(), |crew| {
-        order_free::bootstrap(design, units, estimate, seeds, level, crew)
+    let found = detached(py, Some(threads), progress.as_ref(), |workers| {
+        order_free::bootstrap(design, units, estimate, seeds, level, workers)
     })?;
     Ok(found.into_pyarray(py))
 }

@@ -7,11 +7,11 @@ use serde::Deserialize;
 
 use super::sides::{Arrow, ids_from};
 use crate::engine::Group;
-use crate::ledger::{Ledger, Plan};
 use crate::matches::Ids;
 use crate::model::{Model, Sets};
+use crate::prepare::{History, Plan};
 
-/// The fields of `eloforge.model.program.Program`.
+/// The fields of `eloforge.engine.program.Program`.
 #[derive(FromPyObject)]
 pub struct ProgramArg<'py> {
     /// A [`Structure`] in JSON.
@@ -21,8 +21,8 @@ pub struct ProgramArg<'py> {
     shares: Vec<PyReadonlyArray1<'py, f64>>,
     /// The entities that some model gives an initial rating.
     seeded: Option<Bound<'py, PyAny>>,
-    /// Whether a match needs nothing but its sides and its score.
-    pub bare: bool,
+    /// A [`super::one_match::Reader`] in JSON.
+    pub reader: String,
 }
 
 #[derive(Deserialize)]
@@ -31,10 +31,13 @@ struct Structure {
     models: Vec<Model>,
 }
 
+pub fn from_json<'a, T: Deserialize<'a>>(text: &'a str) -> PyResult<T> {
+    serde_json::from_str(text).map_err(|error| PyValueError::new_err(error.to_string()))
+}
+
 impl ProgramArg<'_> {
-    pub fn unpack(&self) -> PyResult<(Ledger, Vec<Group<'_>>)> {
-        let Structure { plan, models } = serde_json::from_str(&self.structure)
-            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+    pub fn unpack(&self) -> PyResult<(History, Vec<Group<'_>>)> {
+        let Structure { plan, models } = from_json(&self.structure)?;
         let seeded = match &self.seeded {
             Some(ids) => ids_from(ids.extract::<Arrow>()?)?,
             None => Ids::default(),
@@ -44,6 +47,6 @@ impl ProgramArg<'_> {
                 let sets = Sets { values: sets.as_slice()?, width: sets.shape()[1] };
                 Ok(Group { model, sets, shares: shares.as_slice()? })
             });
-        Ok((Ledger::new(plan, seeded)?, groups.collect::<PyResult<_>>()?))
+        Ok((History::new(plan, seeded)?, groups.collect::<PyResult<_>>()?))
     }
 }

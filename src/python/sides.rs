@@ -1,6 +1,6 @@
 //! Ids and numbers on their way into `Matches`.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use arrow_array::{Array, ArrayRef, make_array};
 use arrow_data::ArrayData;
@@ -9,9 +9,11 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::call::{detached, lock};
-use crate::matches::{self, Ids, Interner, Side};
+use super::texts::{MOST_LOOK_ALIKES, text_of};
+use crate::error::{Error, Result};
+use crate::matches::{self, Ids, Interner, LookAlikes, Side};
 use crate::memory;
-use crate::threads::Crew;
+use crate::threads::Workers;
 
 pub type Arrow = PyArrowType<ArrayData>;
 pub type Vector<'py, T> = Bound<'py, PyArray1<T>>;
@@ -19,7 +21,7 @@ pub type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 /// Distinct ids, in order.
 pub fn ids_from(array: Arrow) -> PyResult<Ids> {
     let mut interner = Interner::default();
-    matches::encode(&[make_array(array.0)], &mut interner, &Crew::unwatched(1))?;
+    matches::encode(&[make_array(array.0)], &mut interner, &Workers::unwatched(1))?;
     Ok(interner.into_ids())
 }
 
@@ -46,15 +48,36 @@ struct SideColumn<'py>(Vec<Bound<'py, PyAny>>, Option<PyReadonlyArray1<'py, usiz
 
 impl SideColumn<'_> {
     fn chunks(&self) -> PyResult<Vec<ArrayRef>> {
-        // SAFETY: full validation would take longer than the rating. `matches::encode` needs none:
-        // it reads these arrays only as slices of bytes and numbers, with their bounds checked.
-        let unchecked = |chunk| unsafe { ArrayData::from_pyarrow_bound_unchecked(chunk) };
-        self.0.iter().map(|chunk| unchecked(chunk).map(make_array)).collect()
+        let import = |chunk| {
+            // SAFETY: it skips the pass over the values, which would take longer than the rating.
+            // The buffers' sizes are checked next, and `matches::encode` reads them only as slices
+            // of bytes and numbers, in which it checks every offset, view and key itself.
+            let data = unsafe { ArrayData::from_pyarrow_bound_unchecked(chunk) }?;
+            data.validate().map_err(|error| {
+                Error::input(format!("an Arrow array of ids is damaged: {error}"))
+            })?;
+            Ok(make_array(data))
+        };
+        self.0.iter().map(import).collect()
     }
 }
 
 #[pyclass(frozen, module = "eloforge._core")]
-pub struct Sides(pub matches::Sides);
+pub struct Sides(pub matches::Sides, OnceLock<Vec<[u32; 2]>>);
+
+impl Sides {
+    fn of(sides: matches::Sides) -> Self {
+        Self(sides, OnceLock::new())
+    }
+
+    /// See [`LookAlikes::among`].
+    pub fn look_alike_codes(&self) -> Result<&[[u32; 2]]> {
+        if self.1.get().is_none() {
+            drop(self.1.set(LookAlikes::among(&self.0.ids)?));
+        }
+        Ok(self.1.get().map_or(&[], Vec::as_slice))
+    }
+}
 
 #[pymethods]
 impl Sides {
@@ -71,8 +94,8 @@ impl Sides {
             (Interner::default(), encoder.map(|each| lock(py, &each.0)).transpose()?);
         let interner = shared.as_deref_mut().unwrap_or(&mut own);
         let first_code = interner.ids().len();
-        let [members_a, members_b] = detached(py, None, None, |crew| {
-            matches::encode_sides([&chunks_a, &chunks_b], interner, crew)
+        let [members_a, members_b] = detached(py, None, None, |workers| {
+            matches::encode_sides([&chunks_a, &chunks_b], interner, workers)
         })?;
         let ids =
             shared.map_or_else(|| Ok(own.into_ids()), |shared| shared.ids().tail(first_code))?;
@@ -80,7 +103,7 @@ impl Sides {
             Side { members: members_a, bounds: bounds(a.1)? },
             Side { members: members_b, bounds: bounds(b.1)? },
         ];
-        Ok(Self(matches::Sides { ids, first_code, sides }))
+        Ok(Self::of(matches::Sides { ids, first_code, sides }))
     }
 
     fn ids(&self) -> PyResult<Arrow> {
@@ -100,8 +123,24 @@ impl Sides {
         )
     }
 
+    /// Each id that differs from an earlier one only in case, spaces or punctuation, with that one.
+    fn look_alikes(&self) -> PyResult<Vec<[String; 2]>> {
+        let text = |code: u32| text_of(self.0.ids.get(code as usize));
+        Ok(self
+            .look_alike_codes()?
+            .iter()
+            .take(MOST_LOOK_ALIKES)
+            .map(|pair| pair.map(text))
+            .collect())
+    }
+
+    /// How many `ids` there are.
+    fn entities(&self) -> usize {
+        self.0.ids.len()
+    }
+
     /// How many entities appear in all the rows, counting repeats.
-    fn seats(&self) -> usize {
+    fn participants(&self) -> usize {
         self.0.sides.iter().map(|side| side.members.len()).sum()
     }
 
@@ -109,7 +148,7 @@ impl Sides {
         let (rows, matches::Sides { ids, first_code, sides: [a, b] }) = (rows.as_slice()?, &self.0);
         detached(py, None, None, |_| {
             let sides = [a.take(rows)?, b.take(rows)?];
-            Ok(Self(matches::Sides { ids: ids.try_clone()?, first_code: *first_code, sides }))
+            Ok(Self::of(matches::Sides { ids: ids.try_clone()?, first_code: *first_code, sides }))
         })
     }
 
@@ -127,11 +166,12 @@ pub fn copy_with_span<'py>(
     values: PyReadonlyArray1<f64>,
 ) -> PyResult<(Vector<'py, f64>, f64, f64, bool)> {
     let values = values.as_slice()?;
-    let (copy, span) = detached(py, None, None, |crew| matches::copy_with_span(values, crew))?;
+    let (copy, span) =
+        detached(py, None, None, |workers| matches::copy_with_span(values, workers))?;
     Ok((copy.into_pyarray(py), span.low, span.high, span.has_nan))
 }
 
-/// For each seat, its entity's rated seats before its horizon.
+/// For each participant, its entity's rated matches before its horizon.
 #[pyfunction]
 pub fn played_before<'py>(
     py: Python<'py>,

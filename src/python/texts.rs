@@ -1,4 +1,4 @@
-//! Python strings on their way to Arrow. Ids repeat, and mostly as the very same objects.
+//! Python strings on their way to Arrow, and those that look alike.
 
 use arrow_array::types::Int32Type;
 use arrow_array::{Array, DictionaryArray};
@@ -9,7 +9,7 @@ use pyo3::types::{PyList, PyString};
 
 use super::sides::Arrow;
 use crate::error::Error;
-use crate::matches::{Id, Interner};
+use crate::matches::{Id, Ids, Interner, LookAlikes};
 use crate::memory;
 
 #[derive(FromPyObject)]
@@ -18,7 +18,24 @@ pub enum Objects<'py> {
     Array(PyReadonlyArray1<'py, Py<PyAny>>),
 }
 
-/// A dictionary array of these objects, or `None` unless all of them are strings.
+/// A message names only a few.
+pub const MOST_LOOK_ALIKES: usize = 1000;
+
+pub fn text_of(id: Id) -> String {
+    id.with_text(|text| String::from_utf8_lossy(text).into_owned()).unwrap_or_default()
+}
+
+/// The indices of each of some distinct texts that differs from an earlier one only in case, spaces
+/// or punctuation, and of that one.
+#[pyfunction]
+pub fn look_alikes(texts: Vec<String>) -> PyResult<Vec<[u32; 2]>> {
+    let mut ids = Ids::default();
+    texts.iter().try_for_each(|text| ids.push(Id::text(text)))?;
+    Ok(LookAlikes::among(&ids)?)
+}
+
+/// A dictionary array of these objects, or `None` unless all of them are strings. Ids repeat, and
+/// mostly as the very same objects.
 #[pyfunction]
 pub fn coded_texts(py: Python, objects: Objects) -> PyResult<Option<Arrow>> {
     match objects {

@@ -12,7 +12,7 @@ DECAY, STEPS = SCHEDULES["decay"][0], SCHEDULES["steps"][0]
 KALMAN = Kalman(sd=200, drift=8)
 SEEDS = {"p0": 1700, "p3": 1350, "absent": 1900}
 TRANSFER = {"Hard": {"Grass": 0.5, "Clay": -0.2}, "Clay": {"Hard": 0.3}}
-GAMES = "games_a", "games_b"
+GAMES, RANKS_SWAPPED = ("games_a", "games_b"), ("rank_b", "rank_a")
 
 FORM = Skill("form", k_factor=25, half_life=10)
 SURFACE = Skill("surface", k_factor=DECAY, context="surface")
@@ -26,6 +26,7 @@ LEARNT_FEATURE = Regressor(ef.Experience(), k_factor=STEPS)
 
 HOME = Term("home", weight=65)
 RANK = Term(("rank_a", "rank_b"), weight=-30, forecast_only=True)
+OF_THE_MATCH = Term("entry", column=RANKS_SWAPPED, weight=15, default=0)
 LONG = Slope("long", weight=0.4)
 ON_CLAY = Slope(ef.Equals("surface", "Clay"), weight=-0.2)
 LONG_IS_ONE = Slope(ef.Equals("long", 1), weight=0.1)
@@ -64,7 +65,7 @@ MODELS = {
     "kalman goals": Elo(k_factor=KALMAN, outcome=ef.Goals(pace_k_factor=Kalman(sd=40, drift=1))),
     "regressors": Elo(regressors=[HOME_L1, RANK_L2, LEARNT_FEATURE]),
     "regressor with the model's K": Elo(k_factor=DECAY, regressors=[Regressor("home")]),
-    "terms": Elo(terms=[HOME, RANK, LONG, ON_CLAY, LONG_IS_ONE], temperature=1.3),
+    "terms": Elo(terms=[HOME, RANK, OF_THE_MATCH, LONG, ON_CLAY, LONG_IS_ONE], temperature=1.3),
     "features": Elo(terms=[EXPERIENCE, ACTIVITY, WORKLOAD, TIME_OFF, PREVIOUS]),
     "form": Elo(skills=[FORM]),
     "surface": Elo(skills=[SURFACE]),
@@ -75,6 +76,7 @@ MODELS = {
     "gaussian margins": Elo(k_factor=KALMAN, margin=[GAUSSIAN, UNCAPPED]),
     "idle decay": Elo(half_life=15),
     "season": Elo(season=SEASON, skills=[SURFACE]),
+    "season with transfer": Elo(season=SEASON, skills=[CARRIED, UNSURE_SURFACE]),
     "kalman season": Elo(k_factor=KALMAN, season=ef.Season(sd=70)),
     "newcomers": Elo(k_factor=60, newcomers=NEWCOMERS, initial_ratings=SEEDS),
     "tennis_538": ef.presets.tennis_538(),

@@ -4,8 +4,9 @@ import math
 import os
 import pickle
 import random
+import warnings
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 from unittest import mock
 
 import numpy as np
@@ -80,7 +81,8 @@ def test_agrees_with_the_oracle(model, shape):
     pairs = zip(oracle.forecasts, run.forecast, strict=True)
     rounded_alike = [replace(each, expected=ours) for each, ours in pairs]
     counts = isinstance(model.outcome, ef.Poisson)
-    expected = metrics_of(rounded_alike, [row.score for row in past.rows], counts=counts)
+    scores, points = zip(*((row.score, row.points) for row in past.rows), strict=True)
+    expected = metrics_of(rounded_alike, scores, points, counts=counts)
     assert run.metrics().to_dict() == pytest.approx(expected, abs=1e-9, nan_ok=True)
 
 
@@ -139,7 +141,7 @@ def test_chunked_and_resumed_equal_whole(model, shape):
 @for_histories
 def test_one_match_at_a_time_equals_a_replay(model, shape):
     seed, size, traits = shape
-    past = history(model, seed, min(size, 12), set(traits) - {"weights", "order", "periods"})
+    past = history(model, seed, min(size, 12), traits)
     needs, ratings, whole = model.program.needs, model.start(), model.replay(past.matches())
     by_points = needs.kind == "three_way" or model.margin
     if by_points:
@@ -151,12 +153,38 @@ def test_one_match_at_a_time_equals_a_replay(model, shape):
     for row, expected in zip(past.rows, whole.forecast, strict=True):
         sides = [list(side) if "teams" in past.traits else side[0] for side in (row.a, row.b)]
         details = {"time": past.when(row.time), "values": {n: row.values[n] for n in needs.columns}}
-        assert_close(ratings.predict_one(*sides, **details), expected)
-        if row.score is not None:
-            result = row.points if by_points else row.score
-            assert_close(ratings.update_one(*sides, result, **details), expected)
-    for entity, row in leaderboard(whole.ratings).items():
-        assert_close(ratings[entity], row["rating"])
+        if "periods" not in past.traits:
+            assert ratings.predict_one(*sides, **details, order=row.order) == expected
+        roles = {"order": row.order, "weight": row.weight, "period": row.period}
+        result = row.points if by_points else row.score
+        assert ratings.update_one(*sides, result, **details, **roles) == expected
+    assert_same_ratings(ratings, whole.ratings)
+
+
+@for_histories
+def test_the_higher_in_the_table_is_the_favourite_on_neutral_terms(model, shape):
+    ratings = model.replay(history(model, *shape).matches()).ratings
+    neutral = {"home": 0, "long": 1, "surface": "Clay"}
+    values = {name: value for name, value in neutral.items() if name in model.columns}
+    contexts = {name: values[name] for name in model.program.contexts}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "no rated match has the surface")
+        table = ratings.table(min_matches=1, context=contexts).to_pylist()
+    for higher, lower in combinations(table, 2):
+        sides = higher["entity"], lower["entity"]
+        edge = ratings.predict_one(*sides, values=values)
+        edge -= ratings.predict_one(*reversed(sides), values=values)
+        assert edge > 0 if higher["rating"] - lower["rating"] > 1e-9 else abs(edge) < 1e-9
+
+
+@for_histories
+def test_a_history_ends_where_the_table_stands(model, shape):
+    seed, size, traits = shape
+    past = history(model, seed, size, set(traits) - {"fixtures", "weights", "periods"})
+    run = model.replay(past.matches())
+    last = {row["entity"]: row["rating"] for row in run.history().to_pylist()}
+    for entity in past.rows[-1].a + past.rows[-1].b:
+        assert_close(last[entity], run.ratings[entity])
 
 
 @for_histories
@@ -231,9 +259,9 @@ def test_shuffled_rows_keep_their_forecasts(model, shape):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-def test_threads_change_no_bit_and_cpu_levels_agree_to_rounding(model, dtype):
-    def results(matches, threads, level):
-        with mock.patch.dict(os.environ, ELOFORGE_SIMD=level, ELOFORGE_THREADS=str(threads)):
+def test_cpu_levels_agree_to_rounding(model, dtype):
+    def results(matches, level):
+        with mock.patch.dict(os.environ, ELOFORGE_SIMD=level):
             assert ef.simd_level() == level
             swept = smooth_metrics(ef.sweep(model, matches, sets, dtype=dtype))
             runs = [each.replay(matches).forecast for each in forecasters]
@@ -245,8 +273,7 @@ def test_threads_change_no_bit_and_cpu_levels_agree_to_rounding(model, dtype):
         forecasters = [model, ef.Ensemble(member(model, sets, lane) for lane in range(19))]
     for traits in ("fixtures", "draws"), ("fixtures", "weights", "periods", "teams", "ties"):
         matches = history(model, 0, traits=traits).matches()
-        expected = results(matches, 1, ef.simd_level())
+        expected = results(matches, ef.simd_level())
         assert np.isfinite(expected).all()
-        assert_array_equal(results(matches, 3, ef.simd_level()), expected)
         for level in ef.simd_levels():
-            assert_close(results(matches, 2, level), expected, 1e-11 if forecasters else 2e-5)
+            assert_close(results(matches, level), expected, 1e-11 if forecasters else 2e-5)

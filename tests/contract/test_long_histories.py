@@ -9,10 +9,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import eloforge as ef
+from eloforge import _core
 
 from .models import DECAY, MODELS, STEPS
 from .schedules import k_after
-from .test_contract import member, nearby_sets
+from .test_contract import member, nearby_sets, smooth_metrics
+
+ROLES = {"a": "name_a", "b": "name_b", "score": "score", "time": "day", "weight": "weight"}
+ROLES["points"] = "games_a", "games_b"
 
 
 @cache
@@ -94,8 +98,7 @@ def test_a_plain_model_agrees_with_a_python_loop(monkeypatch, k_factor, rows, en
 def test_every_way_of_running_a_model_agrees(monkeypatch, tmp_path, model, period):
     """Whole on three threads; in small pieces on one, saved on the way; streamed; and in a lane."""
     table = long_table(70_001, 300)[:33_000]
-    roles = {"a": "name_a", "b": "name_b", "score": "score", "time": "day", "weight": "weight"}
-    roles |= {"points": ("games_a", "games_b"), "period": period}
+    roles = ROLES | {"period": period}
     matches = ef.Matches(table, **roles)
     monkeypatch.setenv("ELOFORGE_THREADS", "3")
     whole = model.replay(matches)
@@ -118,3 +121,39 @@ def test_every_way_of_running_a_model_agrees(monkeypatch, tmp_path, model, perio
             ratings = ef.load(tmp_path / "ratings.arrow")
     assert_array_equal(np.concatenate(pieces), whole.forecast)
     assert ratings.table() == whole.ratings.table() == streamed.ratings.table()
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_threads_change_no_bit(monkeypatch, model):
+    """There are rows enough for every kind of work to start its threads."""
+    table, sets = long_table(70_001, 300)[:17_000], nearby_sets(model, 130)
+    ensemble = ef.Ensemble(member(model, sets, lane) for lane in range(130))
+
+    def results(threads):
+        monkeypatch.setenv("ELOFORGE_THREADS", str(threads))
+        matches, started = ef.Matches(table, **ROLES), _core.threads_started()
+        found = []
+        for work in (
+            lambda: model.replay(matches).forecast,
+            lambda: ensemble.replay(matches).forecast,
+            lambda: smooth_metrics(ef.sweep(model, matches, sets)),
+        ):
+            found.append(work().ravel())
+            before, started = started, _core.threads_started()
+            assert (started > before) == (threads > 1)
+        return np.concatenate(found)
+
+    assert_array_equal(results(3), results(1))
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_rows_in_lanes_and_kept_rows_give_the_bits_of_rows_one_by_one(model):
+    """Batches of 150 rows are too short for lanes, and a second replay reads what the first kept.
+    New entities keep coming, and some rows are fixtures."""
+    table = long_table(9_000, 2_000)
+    matches, ratings = ef.Matches(table, **ROLES), model.start()
+    pieces = [ratings.update(matches[start : start + 150]) for start in range(0, 9_000, 150)]
+    for _ in range(2):
+        run = model.replay(matches)
+        assert_array_equal(run.recorded, np.concatenate([each.recorded for each in pieces]))
+        assert run.ratings.table() == ratings.table()

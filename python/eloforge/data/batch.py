@@ -1,15 +1,14 @@
 """What a model asks of the matches, and the checked columns that it gets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eloforge import _core
 from eloforge.arrays import Bools, Floats, Rows
-from eloforge.data.column import label_name
 
 Kind: TypeAlias = Literal["binary", "three_way", "count"]
 Labels: TypeAlias = tuple[NDArray[np.int32], list[str]]
@@ -17,18 +16,20 @@ Labels: TypeAlias = tuple[NDArray[np.int32], list[str]]
 
 class Known(NamedTuple):
     """Numbers known before the match: a column, one column less another, or 1 where a column
-    `equals` a label and 0 elsewhere."""
+    `equals` a label and 0 elsewhere. A forecast may leave out a column that has a `default`."""
 
     column: str
     less: str | None = None
     equals: str | None = None
+    default: float | None = None
 
-    def in_row(self, values: Mapping[str, Any]) -> float:
-        if self.equals is not None:
-            return float(label_name(values[self.column]) == self.equals)
-        # NumPy's own scalars would wrap around, or round, in a subtraction. Text fails at `+ 0`.
-        less = 0.0 if self.less is None else float(values[self.less] + 0)
-        return float(values[self.column] + 0) - less
+
+class Remembered(NamedTuple):
+    """One of a `pair` of columns that belong to the entity. Where a forecast leaves it out, the
+    engine takes the entity's last value."""
+
+    column: str
+    pair: tuple[str, str]
 
 
 class Observed(NamedTuple):
@@ -44,10 +45,13 @@ class Points(NamedTuple):
     part: str
 
 
+Request: TypeAlias = Known | Remembered | Observed | Points
+
+
 @dataclass(frozen=True)
 class Needs:
     kind: Kind
-    numbers: tuple[Known | Observed | Points, ...] = ()
+    numbers: tuple[Request, ...] = ()
     labels: tuple[str, ...] = ()
     season: str | None = None
     # The first part that needs times, and the first that would learn that side a always wins.
@@ -59,9 +63,29 @@ class Needs:
     @property
     def columns(self) -> list[str]:
         """The names of the source's columns that are read."""
-        read = (each for each in self.numbers if not isinstance(each, Points))
-        named = [name for each in read for name in (each.column, getattr(each, "less", None))]
-        return list(dict.fromkeys(name for name in [*named, *self.labels] if name is not None))
+        return _names(self.numbers, self.labels)
+
+    @property
+    def known_before(self) -> list[str]:
+        """The columns that a forecast reads."""
+        return _names(
+            (each for each in self.numbers if not isinstance(each, Observed)), self.labels
+        )
+
+    @property
+    def remembered(self) -> list[str]:
+        return [each.column for each in self.numbers if isinstance(each, Remembered)]
+
+    @property
+    def needed_to_forecast(self) -> list[str]:
+        """The columns for which neither a default nor the ratings can stand in."""
+        read = (each for each in self.numbers if isinstance(each, Known) and each.default is None)
+        return _names(read, (name for name in self.labels if name != self.season))
+
+
+def _names(numbers: Iterable[Request], labels: Iterable[str]) -> list[str]:
+    named = [getattr(each, field, None) for each in numbers for field in ("column", "less")]
+    return list(dict.fromkeys(name for name in [*named, *labels] if name is not None))
 
 
 class Batch(NamedTuple):
@@ -73,13 +97,14 @@ class Batch(NamedTuple):
     weight: Floats | None
     time: Floats | None
     ticks_per_day: float
-    ordered: bool
+    # See `tie_groups`.
+    order: Floats | None
     period: Floats | int | None
     numbers: list[Floats]
     labels: list[Labels]
     input_rows: Rows | None
-    # Which rows tie, in time and in order, with the last row that taught. `None` if none does.
-    tied: Bools | None = None
+    # Where the engine keeps these rows once it has prepared them, if they will come again.
+    cache: _core.Cache | None = None
 
 
 class Window(NamedTuple):

@@ -1,18 +1,35 @@
 """Picks out of some matches the columns that a model needs, and the rows that are scored."""
 
 import math
-from itertools import chain
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eloforge.arrays import Bools, Floats
 from eloforge.data import results
-from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Points, Window
+from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Remembered, Request, Window
 from eloforge.data.column import label_names
 from eloforge.data.matches import Matches
 from eloforge.data.numbers import parse_mask
-from eloforge.errors import InputError
+from eloforge.data.source import quote
+from eloforge.data.tie_groups import order_keys
+from eloforge.errors import InputError, suggest
+
+
+class MissingColumnsError(InputError):
+    """The matches lack columns that the model reads."""
+
+    def __init__(self, missing: list[str], present: list[str]) -> None:
+        super().__init__(missing, present)
+        self.missing, self.present = missing, present
+
+    def __str__(self) -> str:
+        named = f"column{'s' * (len(self.missing) > 1)} {', '.join(map(quote, self.missing))}"
+        if not self.present:
+            return f"the model reads {named}, but Matches was given no data"
+        return f"no {named}. {suggest(self.missing[0], self.present)}"
 
 
 def batch_of(
@@ -37,12 +54,11 @@ def batch_of(
         weight=matches.ordered.weight,
         time=matches.ordered.time if dated else None,
         ticks_per_day=matches.ordered.calendar.ticks_per_day if matches.ordered.calendar else 1.0,
-        ordered=matches.ordered.has_order,
+        order=order_keys(matches.ordered, picker.stop) if needs.remembers else None,
         period=len(labels) - 1 if isinstance(period, tuple) else period,
         numbers=[picker.numbers(request) for request in needs.numbers],
         labels=labels,
         input_rows=matches.ordered.input_rows,
-        tied=_tied_with_last_rated(matches) if learn and needs.remembers else None,
     )
 
 
@@ -51,13 +67,9 @@ def label_names_of(matches: Matches, column: str) -> list[str]:
     return _Picker(matches, len(matches), learn=False).labels(column, is_season=False)[1]
 
 
-def _tied_with_last_rated(matches: Matches) -> Bools | None:
-    if matches.ordered.ties is None:
-        return None
-    turns = np.cumsum(~matches.ordered.ties)
-    tied = np.zeros(len(matches), np.bool_)
-    tied[1:] = np.maximum.accumulate(turns * matches.ordered.rated())[:-1] == turns[1:]
-    return tied
+def label_codes_of(matches: Matches, column: str) -> NDArray[np.int32]:
+    """Each row's index into `label_names_of`, in playing order."""
+    return _Picker(matches, len(matches), learn=False).labels(column, is_season=False)[0]
 
 
 def window_of(matches: Matches, since: Any = None, until: Any = None, where: Any = None) -> Window:
@@ -88,8 +100,10 @@ class _Picker:
     def __init__(self, matches: Matches, stop: int, learn: bool) -> None:
         self.matches, self.stop, self.learn = matches, stop, learn
 
+    @cached_property
     def has_results(self) -> bool:
-        return self.learn and not np.isnan(self.matches.ordered.score[: self.stop]).all()
+        score = self.matches.ordered.score[: self.stop]
+        return self.learn and not (np.isnan(score[:1]).all() and np.isnan(score).all())
 
     def refuse(self, bad: Bools, name: str, values: Floats | None, expected: str) -> None:
         """Raises for the first played row that is bad. The arrays are in playing order."""
@@ -105,7 +119,7 @@ class _Picker:
         matches, score = self.matches, self.matches.ordered.score
         name = matches.ordered.names.get("score", "score")
         if needs.kind == "count":
-            if "score" not in matches.ordered.names and self.has_results():
+            if "score" not in matches.ordered.names and self.has_results:
                 raise InputError(
                     "Poisson takes side a's count as score=. For both sides', use Goals."
                 )
@@ -114,12 +128,13 @@ class _Picker:
             self.refuse(score > 1, name, score, f"a score from 0 to 1. {advice}")
         if needs.kind == "three_way" and "score" in matches.ordered.names:
             self.refuse(score * (score - 0.5) * (score - 1) != 0, name, score, "1, 0.5 or 0")
-        if needs.timed and matches.ordered.time is None and self.has_results():
+        if needs.timed and matches.ordered.time is None and self.has_results:
             raise InputError(f"{needs.timed} needs matches with time=")
         if needs.timed:
             matches.ordered.check_days(needs.timed)
-        known = (each[:2] for each in needs.numbers if isinstance(each, Known))
-        matches.check_known_before(chain(*known, needs.labels))
+        if needs.numbers or needs.labels:
+            matches.check_known_before(needs.known_before)
+            self.check_columns(needs)
         if needs.unsigned and matches.ordered.winner_first:
             raise InputError(
                 f"{needs.unsigned} would learn that side a always wins, as it does with winner= "
@@ -127,15 +142,23 @@ class _Picker:
                 "changes sign with the sides, signed=True. To scale the gap by it, use a Slope."
             )
 
-    def numbers(self, request: Known | Observed | Points) -> Floats:
-        if isinstance(request, Known) and request.equals is not None:
-            codes, names = self.labels(request.column, is_season=False)
-            # The extra entry is for the code of a null, −1.
-            return np.array([name == request.equals for name in names] + [False], float)[codes]
+    def check_columns(self, needs: Needs) -> None:
+        needed = needs.columns if self.has_results else needs.needed_to_forecast
+        if missing := [name for name in needed if name not in self.matches.data]:
+            raise MissingColumnsError(missing, self.matches.data.names)
+
+    def numbers(self, request: Request) -> Floats:
         if isinstance(request, Known):
-            values = self.column(request.column, missing=False)
-            return values if request.less is None else values - self.column(request.less, False)
-        if not self.has_results():
+            values = self.known(request.column, request)
+            return values if request.less is None else values - self.known(request.less, request)
+        if isinstance(request, Remembered):
+            if request.column not in self.matches.data:
+                return np.full(len(self.matches), math.nan)
+            values = self.column(request.column, missing=True)
+            if math.isnan(values.sum()):
+                self.refuse(np.isnan(values), request.column, None, "a finite number")
+            return values
+        if not self.has_results:
             return np.empty(0)
         if isinstance(request, Observed):
             return self.column(request.column, missing=True)
@@ -150,6 +173,15 @@ class _Picker:
         )
         self.refuse(~(goals >= 0), name, goals, "a count of 0 or more")
         return goals
+
+    def known(self, name: str, request: Known) -> Floats:
+        if request.default is not None and name not in self.matches.data:
+            return np.full(len(self.matches), float(request.default))
+        if request.equals is None:
+            return self.column(name, missing=False)
+        codes, names = self.labels(name, is_season=False)
+        # The extra entry is for the code of a null, −1.
+        return np.array([each == request.equals for each in names] + [False], float)[codes]
 
     def column(self, name: str, missing: bool) -> Floats:
         matches = self.matches
@@ -167,7 +199,7 @@ class _Picker:
 
     def labels(self, name: str, *, is_season: bool) -> Labels:
         matches = self.matches
-        if is_season and name not in matches.data and not self.has_results():
+        if is_season and name not in matches.data and not self.has_results:
             return np.full(len(matches), -1, np.int32), []
         if name not in matches.ordered.converted:
             codes, distinct = matches.column(name, name, numeric=False).categories()

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from eloforge import _core, limits
 from eloforge._core import Engine, Snapshot
@@ -13,7 +14,7 @@ from eloforge.arrays import Floats, Rows
 from eloforge.data.batch import Batch
 from eloforge.data.matches import Matches
 from eloforge.engine.program import Program
-from eloforge.errors import DivergedError
+from eloforge.errors import DivergedError, InputError
 
 __all__ = ["Engine", "Snapshot"]
 
@@ -21,6 +22,10 @@ __all__ = ["Engine", "Snapshot"]
 Output: TypeAlias = tuple[Literal["forecasts", "weights", "ratings"], int]
 Labels: TypeAlias = Sequence[str | None]
 Result = TypeVar("Result")
+
+
+class UnknownValueError(InputError):
+    """A forecast left out a value that the ratings do not remember."""
 
 
 def start(program: Program, state: dict[str, Any] | None = None) -> Engine:
@@ -49,7 +54,7 @@ def rate(
     progress: Callable[[int], object] | None = None,
 ) -> Floats:
     """Rates a batch of `matches`, and returns the output. After an error, discard the engine."""
-    rows = matches.ordered.sides.seats() if output[0] == "ratings" else batch.rows
+    rows = matches.ordered.sides.participants() if output[0] == "ratings" else batch.rows
     recorded = np.zeros((rows, output[1]))
     with explained(matches):
         engine._rate(batch, output, recorded.reshape(-1), progress)
@@ -62,17 +67,32 @@ def update(
     """Rates all of a batch or none, and fills in `forecasts`. Returns the states around it."""
     try:
         return engine._update(batch, ("forecasts", forecasts.shape[1]), forecasts.reshape(-1))
-    except (_core.Late, _core.Diverged):
+    except (_core.Late, _core.Diverged, _core.UnknownValue):
         with explained(matches):
             raise
 
 
-def rate_one(engine: Engine, a: Any, b: Any, score: float | None, details: Any) -> float | None:
-    """The forecast, or `None` if the engine does not take the match as it is."""
-    try:
-        return engine._rate_one(a, b, score, details)
-    except (_core.Late, _core.Diverged):
-        return None
+def advance_to(engine: Engine, ticks: float) -> None:
+    """Until the next match is rated, look-ups and forecasts without a time are for this one."""
+    engine._advance_to(ticks)
+
+
+def rated_rows(engine: Engine) -> tuple[int, NDArray[np.uint64]]:
+    """How many rows have been rated, and the running digests after the latest of them."""
+    return engine._rated_rows()
+
+
+def row_hashes(batch: Batch) -> NDArray[np.uint64]:
+    """What each row adds to the running digest, or 0 if it would not be rated."""
+    return _core.row_hashes(batch)
+
+
+def misspelt_ids(engine: Engine, matches: Matches) -> list[list[str]]:
+    return engine._misspelt_ids(matches.ordered.sides)
+
+
+def misspelt_labels(engine: Engine, labels: list[str]) -> list[list[str]]:
+    return engine._misspelt_labels(labels)
 
 
 def now(engine: Engine) -> tuple[float, float]:
@@ -89,14 +109,14 @@ def weights(engine: Engine, program: Program, labels: Labels) -> list[float]:
 
 
 def skills(engine: Engine, program: Program, entity: Any, labels: Labels) -> list[float] | None:
-    """The mean and the variance of each of an entity's skills, if it is known."""
+    """The mean and the variance of each of an entity's skills, then its terms; if it is known."""
     return _look_up(engine._inspect, entity, labels, ("skills", len(program.skills)))
 
 
 def standings(
     engine: Engine, program: Program, labels: Labels
 ) -> tuple[pa.Array, Rows, Floats, Floats, float]:
-    """Everyone's id, count of matches, last time and skills; and the last rated time."""
+    """Everyone's id, count of matches, last time and `skills`; and the last rated time."""
     return _look_up(engine._standings, labels, ("skills", len(program.skills)))
 
 
@@ -115,6 +135,11 @@ def explained(matches: Matches) -> Iterator[None]:
         raise DivergedError(
             f"{matches.data.locate(row)}: the model diverged, as its gap, ratings and weights "
             f"passed 250 times the scale. Lower {parameter}."
+        ) from None
+    except _core.UnknownValue as error:
+        raise UnknownValueError(
+            f"{matches.data.locate(error.args[0])}: a pair of columns has no value here, and the "
+            "ratings know no earlier one of that entity"
         ) from None
     except _core.Late as error:
         row, time, now = error.args

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from eloforge import _core
 from eloforge.arrays import Floats
-from eloforge.data.batch import Batch, Needs, Window
+from eloforge.data.batch import Batch, Window
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
 from eloforge.data.selection import batch_of
+from eloforge.engine.prepared import kept_batch
 from eloforge.engine.program import Program
+from eloforge.engine.spelling import check_spelling
 from eloforge.metrics import check_scored, result_counts
 from eloforge.stream.batches import BatchReader, ahead
 from eloforge.stream.scan import Scan
@@ -26,18 +27,17 @@ class Piece(NamedTuple):
     window: Window
     last: bool
     counted: Floats
-    # Where the engine keeps what it works out about these rows, if they will come again.
-    cache: _core.Tapes | None = None
 
     @classmethod
-    def of(cls, matches: Matches, needs: Needs, window: Window, *, last: bool) -> "Piece":
-        batch = batch_of(matches, needs, stop=window.stop)
-        return cls(
-            matches, batch, window, last, result_counts(needs.kind, matches.ordered.score, window)
-        )
-
-    def cached(self) -> "Piece":
-        return self._replace(cache=_core.Tapes())
+    def of(cls, matches: Matches, program: Program, window: Window, *, last: bool) -> "Piece":
+        """Only matches in memory are known to be the `last`, and only they come again."""
+        if last:
+            batch = kept_batch(matches, program, window.stop)
+        else:
+            batch = batch_of(matches, program.needs, stop=window.stop)
+        check_spelling(program, matches, batch)
+        counted = result_counts(program.needs.kind, matches.ordered.score, window)
+        return cls(matches, batch, window, last, counted)
 
 
 class History(Protocol):
@@ -69,7 +69,7 @@ class InMemory:
     window: Window
 
     def pieces(self, program: Program) -> Generator[Piece, None, None]:
-        piece = Piece.of(self.matches, program.needs, self.window, last=True)
+        piece = Piece.of(self.matches, program, self.window, last=True)
         check_scored(piece.counted)
         yield piece
 
@@ -89,7 +89,7 @@ class Streamed:
 
     def pieces(self, program: Program) -> Generator[Piece, None, None]:
         reading = BatchReader(self.scan, program.needs, self.scope)
-        with closing(ahead(self._pieces(reading, program.needs))) as pieces:
+        with closing(ahead(self._pieces(reading, program))) as pieces:
             yield from (each for each in pieces if isinstance(each, Piece))
         if not self.seen_whole:
             reading.finish()
@@ -101,10 +101,10 @@ class Streamed:
     def work(self, sets: int) -> None:
         return None
 
-    def _pieces(self, reading: BatchReader, needs: Needs) -> Iterator[Piece | bool]:
+    def _pieces(self, reading: BatchReader, program: Program) -> Iterator[Piece | bool]:
         for matches in reading:
             window = matches.window(self.scope)
-            yield Piece.of(matches, needs, window, last=False)
+            yield Piece.of(matches, program, window, last=False)
             if (
                 matches.ordered.time is not None
                 and not np.isnan(matches.ordered.time[window.stop :]).all()

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from eloforge.arrays import Floats
-from eloforge.data.batch import Known, Needs, Observed, Points
+from eloforge.data.batch import Known, Needs, Observed, Points, Remembered, Request
 from eloforge.data.column import label_name
 from eloforge.parts.features import Feature
 from eloforge.parts.k_factor import Kalman, KRule
@@ -59,8 +59,8 @@ class Program(NamedTuple):
     sets: list[Floats]
     shares: list[Floats]
     seeded: pa.Array | None
-    # Whether a match needs nothing but its sides and its score.
-    bare: bool
+    # `needs` in JSON, for `update_one`.
+    reader: str
     # The rest is for reading what the engine records.
     needs: Needs
     width: int
@@ -68,6 +68,11 @@ class Program(NamedTuple):
     regressors: list[str]
     initial: float
     scale: float
+    # Equal for programs that need the same rows prepared.
+    plan_key: str
+    # The columns of skills' and features' contexts, and how many pairs of columns are remembered.
+    contexts: list[str]
+    pairs: int
     # The labels that transfers and `Equals` name, by column.
     named: dict[str, set[str]]
 
@@ -103,7 +108,7 @@ def compile_members(members: Sequence[tuple[Model, float]]) -> Program:
         compiler.add(model, {}, np.array([share]))
     program = compiler.finish([model for model, _ in members])
     # Other models hold ids or labels, for which 1 and True are equal but not the same.
-    if len(members) == 1 and program.bare and program.seeded is None:
+    if len(members) == 1 and not program.needs.columns and program.seeded is None:
         _recent.appendleft((members, program))
     return program
 
@@ -113,6 +118,15 @@ def compile_sets(model: Model, params: Mapping[str, Floats]) -> Program:
     compiler = _Compiler()
     compiler.add(model, params, np.ones(len(next(iter(params.values()), [0]))))
     return compiler.finish([model])
+
+
+def compile_directions(model: Model, names: Sequence[str]) -> Program:
+    """The model's own set, and then its derivative in each of these parameters."""
+    # The conversions to the natural scale are analytic, so a complex step gives exact derivatives.
+    numbers, steps = model.numbers(), np.eye(len(names) + 1)[1:] * 1e-100j
+    program = compile_sets(model, {n: numbers[n][0] + s for n, s in zip(names, steps, strict=True)})
+    point = compile_sets(model, {}).sets[0]
+    return program._replace(sets=[np.vstack([point, program.sets[0][1:].imag * 1e100])])
 
 
 class _Index(dict[Key, int], Generic[Key]):
@@ -126,9 +140,12 @@ class _Compiler:
     """Collects what the members of an ensemble share: columns, rosters and features."""
 
     def __init__(self) -> None:
-        self.numbers = _Index[Known | Observed | Points]()
+        self.numbers = _Index[Request]()
+        self.inputs = _Index[tuple[str, int]]()
+        self.pairs = _Index[tuple[int, ...]]()
         self.labels = _Index[str]()
         self.contexts = _Index[tuple[str, tuple[tuple[Any, Any], ...]]]()
+        self.of_skills: set[int] = set()
         self.features = _Index[str]()
         self.skills = _Index[SkillColumn]()
         self.regressors = _Index[str]()
@@ -139,24 +156,36 @@ class _Compiler:
     def add(self, model: Model, params: Mapping[str, Floats], shares: Floats) -> None:
         member = _Member(self, model, params)
         structure = json.dumps(member.structure())
-        sets = np.empty((len(shares), len(member.values)))
+        sets = np.empty((len(shares), len(member.values)), np.result_type(float, *params.values()))
         for column, values in enumerate(member.values):
             sets[:, column] = values
         self.groups.setdefault(structure, []).append((sets, shares))
 
-    def roster(self, context: str | None, carries: tuple[tuple[Any, Any], ...] = ()) -> int:
-        return 0 if context is None else 1 + self.contexts[context, carries]
+    def roster(self, context: str | None, transfers: tuple[tuple[Any, Any], ...] = ()) -> int:
+        return 0 if context is None else 1 + self.contexts[context, transfers]
+
+    def column(self, request: Request) -> int:
+        """The input that is this column of the batch."""
+        return self.inputs["Column", self.numbers[request]]
 
     def finish(self, models: list[Model]) -> Program:
         season = self.reasons.get("season")
         contexts = [
-            {"column": self.labels[name], "carries": pairs} for name, pairs in self.contexts
+            {
+                "column": self.labels[name],
+                "transfers": pairs,
+                "has_skills": roster in self.of_skills,
+            }
+            for roster, (name, pairs) in enumerate(self.contexts, 1)
         ]
         plan = {
             "contexts": contexts,
             "features": [json.loads(feature) for feature in self.features],
+            "pairs": list(self.pairs),
+            "inputs": [{kind: index} for kind, index in self.inputs],
             "season": None if season is None else self.labels[season],
             "numbers": len(self.numbers),
+            "newcomers": any(model.newcomers for model in models),
         }
         first, groups = models[0], self.groups.values()
         needs = Needs(first.outcome.kind, (*self.numbers,), (*self.labels,), **self.reasons)
@@ -166,13 +195,16 @@ class _Compiler:
             sets=[np.concatenate([sets for sets, _ in group]) for group in groups],
             shares=[np.concatenate([shares for _, shares in group]) for group in groups],
             seeded=pa.array([*self.seeded], pa.uint64() if big else None) if self.seeded else None,
-            bare=not (needs.numbers or needs.labels or needs.timed),
+            reader=_reader(needs),
             needs=needs,
             width=min(model.outcome.width for model in models),
             skills=list(self.skills),
             regressors=list(self.regressors),
             initial=first.initial,
             scale=first.scale,
+            plan_key=repr((plan, needs, *self.seeded)),
+            contexts=list(dict.fromkeys(name for name, _ in self.contexts)),
+            pairs=len(self.pairs),
             named=self.named(),
         )
 
@@ -203,7 +235,7 @@ class _Member:
                 self.values.append(_natural(value, numbers[name][1].unit, initial, point))
 
     def structure(self) -> dict[str, Any]:
-        model, index = self.model, self.index
+        model, index, margins = self.model, self.index, self.model.margins()
         shifts = [term for term in model.terms if isinstance(term, Term)]
         if model.season:
             self.shared.reasons["season"] = model.season.column
@@ -214,7 +246,8 @@ class _Member:
             "terms": [self.term(term) for term in shifts if not term.forecast_only],
             "forecast_terms": [self.term(term) for term in shifts if term.forecast_only],
             "slopes": [self.term(term) for term in model.terms if isinstance(term, Slope)],
-            "margins": self.margins(),
+            "margins": [self.margin(m) for m in margins if not isinstance(m, MarginMultiplier)],
+            "multipliers": [self.margin(m) for m in margins if isinstance(m, MarginMultiplier)],
             # An unset number of a season is 0, which is the first of `values`.
             "season": model.season and {"to": 0, "sd": 0} | self.rule(model.season, "season"),
             "newcomers": model.newcomers and self.rule(model.newcomers, "newcomers"),
@@ -240,8 +273,8 @@ class _Member:
         if isinstance(rule, Kalman) and np.any(self.values[self.index[f"{name}.drift"]]):
             self.shared.reasons.setdefault("timed", "Kalman, unless its drift is 0,")
         if isinstance(rule, KRule):
-            return {"k_factor": self.rule(rule, name), "culprit": name}
-        return {"k_factor": {"kind": "Constant", "k": self.index[name]}, "culprit": name}
+            return {"k_factor": self.rule(rule, name), "parameter": name}
+        return {"k_factor": {"kind": "Constant", "k": self.index[name]}, "parameter": name}
 
     def skills(self) -> list[dict[str, Any]]:
         model = self.model
@@ -254,25 +287,26 @@ class _Member:
         ]
 
     def skill(self, skill: Skill, prefix: str, k_name: str) -> dict[str, Any]:
-        carries = [(old, new) for old, row in (skill.transfer or {}).items() for new in row]
-        labelled = tuple((label_name(old), label_name(new)) for old, new in carries)
+        transfers = [(old, new) for old, row in (skill.transfer or {}).items() for new in row]
+        labelled = tuple((label_name(old), label_name(new)) for old, new in transfers)
         column = SkillColumn(
             skill.name, skill.context, skill.pace, isinstance(skill.k_factor, Kalman)
         )
         if (fade := self.index.get(f"{prefix}half_life")) is not None:
             self.shared.reasons.setdefault("timed", f"{prefix}half_life")
+        self.shared.of_skills.add(roster := self.shared.roster(skill.context, labelled))
         return self.k_factor(skill.k_factor, prefix + k_name) | {
             "column": self.shared.skills[column],
-            "roster": self.shared.roster(skill.context, labelled),
+            "roster": roster,
             "pace": skill.pace,
             "fade": fade,
-            "transfer": [self.index[f"{prefix}transfer.{old}.{new}"] for old, new in carries],
+            "transfer": [self.index[f"{prefix}transfer.{old}.{new}"] for old, new in transfers],
         }
 
     def outcome(self) -> dict[str, Any]:
         outcome = self.rule(self.model.outcome, "outcome")
         if isinstance(self.model.outcome, Goals):
-            outcome["points"] = [self.shared.numbers[Points(side, "Goals")] for side in (0, 1)]
+            outcome["points"] = [self.shared.column(Points(side, "Goals")) for side in (0, 1)]
         return outcome
 
     def regressor(self, regressor: Regressor) -> dict[str, Any]:
@@ -283,34 +317,37 @@ class _Member:
             k_factor = self.k_factor(regressor.k_factor, f"{name}.k_factor")
         return k_factor | {
             "column": self.shared.regressors[regressor.name],
-            "source": self.source(regressor),
+            "input": self.input(regressor),
             "pace": regressor.pace,
             "initial": self.index[f"{name}.initial"],
             "penalty": penalty and {penalty.upper(): self.index[f"{name}.lambda_reg"]},
-            "culprit": f"{name}.k_factor",
+            "parameter": f"{name}.k_factor",
         }
 
     def term(self, term: Term | Slope) -> dict[str, Any]:
         name = f"terms.{term.name}.weight"
         pace = isinstance(term, Term) and term.pace
         return {
-            "source": self.source(term),
+            "input": self.input(term),
             "weight": self.index[name],
             "pace": pace,
-            "culprit": name,
+            "parameter": name,
         }
 
-    def source(self, part: Shift | Slope) -> dict[str, int]:
-        values = part.values
+    def input(self, part: Shift | Slope) -> int:
+        values, shared, default = part.values, self.shared, part.default
         if isinstance(values, Feature):
-            return {"Feature": self.feature(values)}
+            return shared.inputs["Feature", self.feature(values)]
+        if isinstance(values, tuple) and default is None:
+            columns = tuple(shared.numbers[Remembered(name, values)] for name in values)
+            return shared.inputs["Pair", shared.pairs[columns]]
         if isinstance(values, tuple):
-            return {"Column": self.shared.numbers[Known(*values)]}
+            return shared.column(Known(*values, default=default))
         if isinstance(part, Shift) and not (part.signed or part.pace):
-            self.shared.reasons.setdefault("unsigned", f"{type(part).__name__} {part.name!r}")
+            shared.reasons.setdefault("unsigned", f"{type(part).__name__} {part.name!r}")
         if isinstance(values, Equals):
-            return {"Column": self.shared.numbers[Known(values.column, equals=values.label)]}
-        return {"Column": self.shared.numbers[Known(values)]}
+            return shared.column(Known(values.column, equals=values.label, default=default))
+        return shared.column(Known(values, default=default))
 
     def feature(self, feature: Feature) -> int:
         fields = dataclasses.asdict(feature)
@@ -325,22 +362,29 @@ class _Member:
         }
         return self.shared.features[json.dumps(described)]
 
-    def margins(self) -> list[dict[str, Any]]:
-        margins, alone = [], isinstance(self.model.margin, Margin)
-        # A multiplier acts on the whole gradient, so it comes after those that add to it.
-        for margin in sorted(self.model.margins(), key=lambda m: isinstance(m, MarginMultiplier)):
-            kind, column = type(margin).__name__, margin.column
-            request = (
-                Points(None, f"{kind}, without a column,") if column is None else Observed(column)
-            )
-            rule = self.rule(margin, "margin" if alone else f"margin.{margin.key()}")
-            margins.append({"column": self.shared.numbers[request], "rule": rule})
-        return margins
+    def margin(self, margin: Margin) -> dict[str, Any]:
+        kind, column = type(margin).__name__, margin.column
+        request = Points(None, f"{kind}, without a column,") if column is None else Observed(column)
+        name = "margin" if isinstance(self.model.margin, Margin) else f"margin.{margin.key()}"
+        return self.rule(margin, name) | {"input": self.shared.column(request)}
 
     def seeds(self) -> list[float | None]:
         ratings = self.model.initial_ratings or {}
         by_code = {self.shared.seeded[entity]: rating for entity, rating in ratings.items()}
         return [by_code.get(code) for code in range(max(by_code, default=-1) + 1)]
+
+
+def _reader(needs: Needs) -> str:
+    index = {name: at for at, name in enumerate(needs.columns)}
+    numbers = []
+    for each in needs.numbers:
+        fields = each._asdict()
+        named = {field: index.get(fields[field]) for field in fields.keys() & {"column", "less"}}
+        numbers.append({"kind": type(each).__name__} | fields | named)
+    labels = [index[name] for name in needs.labels]
+    season = None if needs.season is None else needs.labels.index(needs.season)
+    reader = {"kind": needs.kind, "columns": list(index), "numbers": numbers, "labels": labels}
+    return json.dumps(reader | {"season": season, "timed": bool(needs.timed)})
 
 
 def _natural(value: Any, unit: Unit, initial: Any, point: Any) -> Any:

@@ -21,11 +21,11 @@ class Wave:
     def score(self, piece: Piece, progress: Callable[[int], object]) -> None:
         with explained(piece.matches):
             window = piece.window.for_engine
-            self._wave.score(piece.batch, window, piece.last, progress, piece.cache)
+            self._wave.score(piece.batch, window, piece.last, progress)
 
     def totals(self) -> Floats:
         """A row of `MetricSums.totals` for each set that is left."""
-        return self._wave.totals().reshape(-1, 4)
+        return self._wave.totals().reshape(-1, 5)
 
     def capacity(self, entities: int, *, periods: bool) -> int:
         """How many sets the budget holds."""

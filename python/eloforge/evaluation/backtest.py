@@ -162,7 +162,7 @@ def _play(
     # A stream must be told to read the column. In memory, `where` would cut the fold short.
     column = where if isinstance(matches, Scan) else None
     history = history_of(matches, since=fold.since, until=fold.until, where=column)
-    sums = MetricSums(model.program.needs.kind, np.zeros(4), np.zeros(4))
+    sums = MetricSums.empty(model.program.needs.kind)
     for piece, _, recorded in record(model.program, history):
         first, stop, _ = Scope(fold.since, fold.until).window(piece)
         if first < stop:

@@ -1,11 +1,13 @@
 """Outcomes: how a gap in ratings becomes a forecast. Below, z = gap · ln 10 / scale."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eloforge import _core, limits
 from eloforge.arrays import Floats
 from eloforge.data.batch import Kind
 from eloforge.parts.k_factor import CONSTANT_K, KRule, check_k_factor
@@ -73,7 +75,7 @@ class Goals(Outcome):
 
     kind: ClassVar[Kind] = "three_way"
     takes_margin: ClassVar[bool] = False
-    width: ClassVar[int] = 6
+    width: ClassVar[int] = 7
 
     rate: float = parameter(Number(search=(0.05, 200), above=0), 1.35)
     low_score: float = parameter(Number(search=(-0.4, 0.4), least=-1, most=1), 0)
@@ -86,16 +88,18 @@ class Goals(Outcome):
     def scorelines(self, means: ArrayLike, most: int = 10) -> Floats:
         """The chances of the scores up to `most`-`most`, for a pair of mean goals or rows of pairs.
 
+        The last row and the last column are for `most` goals or more, so the chances add up to 1.
+
         Examples:
             >>> float(Goals().scorelines([1.5, 1.0])[0, 0].round(6))
             0.082085
         """
-        from scipy.special import gammaln, xlogy
-
-        a, b = np.moveaxis(np.asarray(means, np.float64), -1, 0)[..., None, None]
-        i, j = np.ogrid[: most + 1, : most + 1]
-        chances = np.exp(xlogy(i, a) + xlogy(j, b) - a - b - gammaln(i + 1) - gammaln(j + 1))
-        rho = np.clip(self.low_score, -1 / np.maximum(a, b), 1 / np.maximum(a * b, 1))
-        low_scores = (i <= 1) * (j <= 1) * np.where(i == j, -1, 1)
-        corrected: Floats = chances + low_scores * rho * a * b * np.exp(-a - b)
-        return corrected
+        pairs = np.ascontiguousarray(means, np.float64)
+        if pairs.shape[-1:] != (2,) or not (np.isfinite(pairs) & (pairs >= 0)).all():
+            raise ValueError("expected a pair of mean goals, each 0 or more, or rows of pairs")
+        if not isinstance(most, Integral) or most < 0:
+            raise ValueError(f"most is {most!r}, expected a whole number of goals")
+        limits.check_room(pairs.size // 2 * (int(most) + 1) ** 2, "these scorelines")
+        tables = np.zeros((*pairs.shape[:-1], most + 1, most + 1))
+        _core.scorelines(pairs.reshape(-1), self.low_score, most, tables.reshape(-1))
+        return tables

@@ -1,7 +1,9 @@
 """Columns that shift the gap or scale it."""
 
 import dataclasses
+import math
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -56,6 +58,7 @@ class Input(Part):
     name: Any
     _: KW_ONLY
     column: Values | None = None
+    default: float | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) and self.column is None:
@@ -75,6 +78,11 @@ class Input(Part):
             raise TypeError(
                 f"{type(self).__name__}: expected a column, a pair of them, Equals or a feature"
             )
+        if self.default is not None:
+            finite = isinstance(self.default, Real) and math.isfinite(self.default)
+            if isinstance(values, Feature) or not finite:
+                raise self._refusal("default is a finite number, for a column that may be left out")
+            self._set("default", float(self.default))
         super().__post_init__()
 
     @property
@@ -112,6 +120,9 @@ class Regressor(Shift):
             columns or a feature may stand here too.
         column: A column; a pair of them, side a's and side b's, of which x is the difference;
             `Equals`; or a feature such as `Experience()`.
+        default: The value of a column that a forecast leaves out. Without one, a pair of columns
+            belongs to the entities, as age does: ratings remember each one's last value, and
+            count it in tables.
         signed: Declares that the column changes sign with the sides. With `winner=` and `loser=`,
             a single column is refused without it.
         pace: With `Goals`, whether it adds to both sides' goals and not to the gap.
@@ -152,7 +163,7 @@ class Regressor(Shift):
 class Term(Shift):
     """Adds weight·x to the gap. The weight is fixed, and can be swept and tuned.
 
-    `name`, `column`, `signed` and `pace` are as for `Regressor`.
+    `name`, `column`, `default`, `signed` and `pace` are as for `Regressor`.
 
     Args:
         weight: In points.
@@ -170,7 +181,7 @@ class Term(Shift):
 class Slope(Input):
     """Multiplies the gap by 1 + weight·x, where x is a column that is the same for both sides.
 
-    The column may be an `Equals`. Several slopes add up inside the one factor.
+    The column may be an `Equals`, and have a `default`. Several slopes add up in one factor.
 
     Examples:
         The favourite is safer over five sets:

@@ -13,7 +13,8 @@ from eloforge.display import Shown
 from eloforge.engine.program import Compiled
 from eloforge.parts.outcome import Goals
 
-# The columns that the engine records, of which an outcome has the first `width`.
+# The columns that the engine records, of which an outcome has the first `width`. A last one, for
+# the metrics, is the chance of the goals that were scored.
 EXPECTED, LOSS, WIN, DRAW, GOALS_A, GOALS_B = range(6)
 
 
@@ -50,7 +51,8 @@ class Forecasts(Shown):
         return self.recorded
 
     def scorelines(self, most: int = 10) -> Floats:
-        """The chance of each score up to `most`: in `[row, i, j]`, side a scores i and side b j."""
+        """The chance of each score: in `[row, i, j]`, side a scores i and side b j. The last
+        index stands for `most` or more."""
         outcome = getattr(self.model, "outcome", None)
         if not isinstance(outcome, Goals):
             raise ValueError("scorelines need a single model with outcome=Goals(...)")

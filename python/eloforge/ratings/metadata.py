@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from eloforge.data.matches import Matches
 from eloforge.data.times import Calendar
-from eloforge.engine import tie_groups
 
 
 class Metadata(NamedTuple):
@@ -16,16 +15,9 @@ class Metadata(NamedTuple):
     calendar: Calendar | None = None
     # Display names.
     names: Mapping[Any, str] | None = None
-    # That of the last rated row.
-    tie_group: str | None = None
 
-    def after(self, matches: Matches, stop: int | None = None) -> "Metadata":
+    def after(self, matches: Matches) -> "Metadata":
         if not len(matches):
             return self
         rows = matches.ordered
-        group = tie_groups.last_group(matches, stop) if rows.has_order else None
-        return self._replace(
-            ids=self.ids or rows.id_type,
-            calendar=rows.calendar or self.calendar,
-            tie_group=group or self.tie_group,
-        )
+        return self._replace(ids=self.ids or rows.id_type, calendar=rows.calendar or self.calendar)

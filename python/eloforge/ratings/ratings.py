@@ -7,6 +7,8 @@ from typing import Any
 
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
+from eloforge.engine.prepared import kept_batch
+from eloforge.engine.spelling import check_spelling
 from eloforge.ratings import saving
 from eloforge.ratings.forecast_file import forecast_file
 from eloforge.ratings.forecasts import Forecasts
@@ -72,6 +74,7 @@ class Run(Replayed[Ratings]):
 def replay(start: Ratings, matches: Matches, scope: Scope, forecasts_to: FilePath | None) -> Run:
     """`start` is the run's to keep."""
     scope.window(matches)
+    check_spelling(start.model.program, matches, kept_batch(matches, start.model.program), start)
     recorded, end = replay_from(start, matches, ("forecasts", start.model.program.width))
     run = Run(matches, recorded, start._checkpoint(), end._checkpoint())
     # A mask is copied, so that the run does not change with it.

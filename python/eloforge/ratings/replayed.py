@@ -9,8 +9,9 @@ import pyarrow as pa
 from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
-from eloforge.data.selection import rows_before
+from eloforge.data.selection import batch_of, rows_before
 from eloforge.engine import driver
+from eloforge.engine.prepared import kept_batch
 from eloforge.errors import suggest
 from eloforge.metrics import Metrics, MetricSums, result_counts
 from eloforge.progress import Progress
@@ -92,12 +93,15 @@ class Replayed(Forecasts, Generic[State]):
         return pa.table(columns | {"weight": start._points(weights.reshape(-1))})
 
     def as_of(self, time: Any) -> State:
-        """The ratings after every match up to and including this time."""
+        """The ratings as they stand at this time, after every match up to and including it."""
         start = self.start
         stop = rows_before(self.matches, time, "as_of", inclusive=True)
         if start.time is not None and start.calendar.ticks(time, "as_of") < driver.now(start)[0]:
             raise ValueError(f"as_of: this run starts from the ratings of {start.time}")
-        return replay_from(start, self.matches, ("forecasts", 0), stop)[1].copy()
+        ratings = replay_from(start, self.matches, ("forecasts", 0), stop)[1].copy()
+        if (calendar := self.matches.ordered.calendar) is not None and len(self.matches):
+            driver.advance_to(ratings, calendar.ticks(time, "as_of"))
+        return ratings
 
     @cached_property
     def precise(self) -> Floats:
@@ -130,9 +134,14 @@ def replay_from(
     start: State, matches: Matches, output: driver.Output, stop: int | None = None
 ) -> tuple[Floats, State]:
     """The output for the rows before `stop`, and the ratings after them. `start` is unchanged."""
-    batch = start._batch(matches, stop)
+    program = start.model.program
+    batch = (
+        kept_batch(matches, program)
+        if stop is None
+        else batch_of(matches, program.needs, stop=stop)
+    )
     start._check_room(matches)
     engine = driver.Engine(driver.frozen(start))
-    with Progress("replay", batch.rows * start.model.program.members) as progress:
+    with Progress("replay", batch.rows * program.members) as progress:
         recorded = driver.rate(engine, matches, batch, output, progress)
-    return recorded, type(start)(engine, start.model, start._metadata.after(matches, stop))
+    return recorded, type(start)(engine, start.model, start._metadata.after(matches))

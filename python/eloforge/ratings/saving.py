@@ -3,8 +3,7 @@
     model                      the model's JSON
     id_type, time_type         empty lists of the user's types, where they are known
     names.ids, names.names     display names, if there are any
-    turn                       the time and order of the last rated row, if it had an order
-    state.*                    the engine's columns, as src/ledger/saved.rs lays them out
+    state.*                    the engine's columns, as src/prepare/saved.rs lays them out
 
 The schema's metadata holds a seal: the format's version, and a SHA-256 of the rest of the file.
 Every version keeps that seal, which is found and checked before Arrow parses anything.
@@ -27,13 +26,14 @@ from eloforge.engine import driver
 from eloforge.engine.program import Compiled
 from eloforge.errors import DivergedError, InputError
 from eloforge.ratings.metadata import Metadata
+from eloforge.ratings.migration import from_format_1
 from eloforge.ratings.one_match import plain_id
 from eloforge.ratings.state import RatingState
 from eloforge.replacing import FilePath
 
 State = TypeVar("State", bound=RatingState)
 
-FORMAT = 1
+FORMAT = 2
 _MAGIC = b"ARROW1"
 _SEAL = re.compile(rb"ratings format (\d{1,9}), sha256 ([0-9a-f]{64})")
 
@@ -46,8 +46,6 @@ def content_of(ratings: RatingState, names: Mapping[Any, str]) -> memoryview:
         columns["id_type"] = pa.array([], metadata.ids)
     if metadata.calendar is not None:
         columns["time_type"] = pa.array([], metadata.calendar.type)
-    if metadata.tie_group is not None:
-        columns["turn"] = [metadata.tie_group]
     if names:
         columns["names.ids"], columns["names.names"] = _name_columns(names)
     return file_of(columns)
@@ -68,7 +66,7 @@ def load(path: FilePath, kind: type[State], model_of: Callable[[str], Compiled])
     if _digest(content, seal)[0] != seal[2]:
         raise InputError(f"{path} is damaged: it was cut short or altered after it was saved")
     try:
-        return _ratings_of(saved_columns(content), kind, model_of)
+        return _ratings_of(saved_columns(content), version, kind, model_of)
     except MemoryError:
         raise
     except (ValueError, TypeError, LookupError, OSError, pa.ArrowException) as error:
@@ -160,7 +158,10 @@ def _name_columns(names: Mapping[Any, str]) -> tuple[pa.Array, pa.Array]:
 
 
 def _ratings_of(
-    columns: dict[str, pa.Array], kind: type[State], model_of: Callable[[str], Compiled]
+    columns: dict[str, pa.Array],
+    version: int,
+    kind: type[State],
+    model_of: Callable[[str], Compiled],
 ) -> State:
     model = model_of(columns.pop("model")[0].as_py())
     metadata = Metadata()
@@ -169,12 +170,13 @@ def _ratings_of(
     if "time_type" in columns:
         kinds = pa.types.is_float64, pa.types.is_date32, pa.types.is_timestamp
         metadata = metadata._replace(calendar=Calendar(_type_of(columns.pop("time_type"), *kinds)))
-    if "turn" in columns:
-        metadata = metadata._replace(tie_group=str(columns.pop("turn")[0].as_py()))
+    turn = str(columns.pop("turn")[0].as_py()) if version == 1 and "turn" in columns else None
     if "names.ids" in columns:
         ids, names = columns.pop("names.ids").to_pylist(), columns.pop("names.names").to_pylist()
         metadata = metadata._replace(names=dict(zip(ids, names, strict=True)))
     state = {name.removeprefix("state."): _for_engine(name, each) for name, each in columns.items()}
+    if version == 1:
+        state = from_format_1(state, model.program, turn)
     ratings = kind._restored(model, state, metadata)
     _check_sense(ratings)
     return ratings
@@ -184,7 +186,9 @@ def _check_sense(ratings: RatingState) -> None:
     """Refuses what no history could have led to."""
     with suppress(DivergedError):
         _, _, last_played, skills, now = ratings._everyone(None)
-        if (skills[1::2] < 0).any():
+        if (
+            skills.reshape(len(last_played), 2 * len(ratings.model.program.skills) + 1)[:, 1::2] < 0
+        ).any():
             raise ValueError("a variance is negative")
         if np.isinf(times := np.append(last_played, now)).any():
             raise ValueError("a time is infinite")
@@ -200,6 +204,8 @@ def _type_of(values: pa.Array, *kinds: Any) -> pa.DataType:
 
 
 def _for_engine(name: str, values: pa.Array) -> Any:
+    if name == "state.digests" and values.type == pa.uint64():
+        return as_numpy(values)
     if values.type != pa.float64():
         return values
     numbers = as_numpy(values)

@@ -16,15 +16,16 @@ from eloforge.tables import table_of
 def rating_columns(
     program: Program, skills: Floats, scale: float | None, initial: float | None
 ) -> dict[str, Floats]:
-    """Ratings in points, from each entity's mean and variance of each skill."""
+    """Ratings in points, from each entity's row of `driver.skills`."""
     scale = program.scale if scale is None else scale
     initial = program.initial if initial is None else initial
     if not (0 < scale < math.inf and math.isfinite(initial)):
         raise ValueError("scale must be a finite number above 0, and initial a finite number")
-    means, variances = skills.reshape(-1, len(program.skills), 2).T
+    by_column = skills.reshape(-1, 2 * len(program.skills) + 1).T
+    means, variances, terms = by_column[:-1:2], by_column[1::2], by_column[-1]
     rated = [index for index, skill in enumerate(program.skills) if not skill.pace]
     paced = [index for index, skill in enumerate(program.skills) if skill.pace]
-    offset = to_points(sum(means[index] for index in rated), scale)
+    offset = to_points(sum(means[index] for index in rated) + terms, scale)
     columns: dict[str, Any] = {"rating": initial + offset}
     if any(program.skills[index].uncertain for index in rated):
         columns["sd"] = to_points(np.sqrt(sum(variances[index] for index in rated)), scale)

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -10,16 +11,16 @@ import numpy as np
 import pyarrow as pa
 
 from eloforge.arrays import Floats, Rows
-from eloforge.data.batch import Batch
 from eloforge.data.column import label_name
 from eloforge.data.matches import Matches
-from eloforge.data.selection import batch_of
+from eloforge.data.selection import MissingColumnsError, batch_of
 from eloforge.data.sides import as_given
 from eloforge.data.times import Calendar
 from eloforge.display import Shown
-from eloforge.engine import driver, tie_groups
+from eloforge.engine import driver
 from eloforge.engine.program import Compiled
-from eloforge.errors import suggest
+from eloforge.engine.spelling import check_spelling
+from eloforge.errors import InputError, suggest
 from eloforge.parts.scale import to_points
 from eloforge.ratings import one_match, standings
 from eloforge.ratings.checkpoint import Checkpoint
@@ -71,9 +72,9 @@ class RatingState(driver.Engine, Shown):
         return {name: self._points(weight) for name, weight in zip(names, weights, strict=True)}
 
     def __getitem__(self, entity: Any) -> float:
-        columns = self._model.program.skills
-        skills = zip(columns, self._skills_of(entity, None), strict=True)
-        offset = sum(value for column, value in skills if not column.pace)
+        *skills, terms = self._skills_of(entity, None)
+        means = zip(self._model.program.skills, skills[::2], strict=True)
+        offset = sum(mean for column, mean in means if not column.pace) + terms
         return float(self._model.program.initial + self._points(offset))
 
     def __contains__(self, entity: Any) -> bool:
@@ -94,7 +95,7 @@ class RatingState(driver.Engine, Shown):
         return len(self.table())
 
     def skills(self, entity: Any, *, context: Mapping[str, Any] | None = None) -> dict[str, float]:
-        """The parts of a rating, in points from the initial rating, by the names of the skills.
+        """The skills in a rating, in points from the initial rating, by the names of the skills.
 
         Args:
             entity: An id.
@@ -102,7 +103,7 @@ class RatingState(driver.Engine, Shown):
         """
         skills: dict[str, float] = {}
         columns = self._model.program.skills
-        for column, value in zip(columns, self._skills_of(entity, context), strict=True):
+        for column, value in zip(columns, self._skills_of(entity, context)[:-1:2], strict=True):
             if column.context is None or column.context in (context or {}):
                 skills[column.name] = skills.get(column.name, 0) + self._points(value)
         return skills
@@ -118,6 +119,8 @@ class RatingState(driver.Engine, Shown):
     ) -> pa.Table:
         """The leaderboard: rank, entity, rating, matches and last_played.
 
+        A rating is all that counts for an entity in a forecast on neutral terms: its skills, and
+        the terms that belong to it, such as experience, or age at its last known value.
         With `Kalman` it also has the rating's sd, and with `Goals`, attack and defence.
 
         Args:
@@ -126,7 +129,7 @@ class RatingState(driver.Engine, Shown):
             min_matches: Leaves out those with fewer rated matches. By default, those with none are
                 left out unless they have an initial rating.
             active_since: Leaves out those who last played before this time.
-            context: Adds the skills for these values, as in `{"surface": "Clay"}`.
+            context: Adds the skills and the features for these values, as in `{"surface": "Clay"}`.
         """
         program, calendar = self._model.program, self.calendar
         ids, played, last, skills, now = self._everyone(context)
@@ -152,10 +155,29 @@ class RatingState(driver.Engine, Shown):
     def forecasts(self, fixtures: Matches) -> Forecasts:
         """`predict`, with the chances of a win, a draw and a loss, and goals, if there are any."""
         program = self._model.program
-        batch = batch_of(fixtures, program.needs, learn=False)
-        batch = tie_groups.carried_on(batch, fixtures, self._metadata.tie_group)
-        recorded = driver.rate(self, fixtures, batch, ("forecasts", program.width))
+        try:
+            batch = batch_of(fixtures, program.needs, learn=False)
+            check_spelling(program, fixtures, batch, self)
+            recorded = driver.rate(self, fixtures, batch, ("forecasts", program.width))
+        except (MissingColumnsError, driver.UnknownValueError) as error:
+            if not (missing := self._missing(fixtures, error)):
+                raise
+            raise MissingColumnsError(missing, fixtures.data.names) from None
         return Forecasts(self._model, fixtures, recorded)
+
+    def _missing(self, fixtures: Matches, error: InputError) -> list[str]:
+        """All the columns that these fixtures still need. One that ratings remember is needed only
+        for an entity whose value they do not know."""
+        needs, missing = self._model.program.needs, getattr(error, "missing", [])
+        left_out = [name for name in needs.remembered if name not in fixtures.data]
+        if missing and left_out:
+            # Any values will do to find out.
+            data = {name: np.zeros(len(fixtures)) for name in needs.columns if name not in left_out}
+            sides = fixtures.table().select(["a", "b"]).columns
+            with suppress(MissingColumnsError):
+                self.forecasts(Matches(data, a=sides[0], b=sides[1]))
+                left_out = []
+        return [*missing, *left_out]
 
     def copy(self) -> Self:
         """Ratings that can be updated without changing these."""
@@ -164,20 +186,37 @@ class RatingState(driver.Engine, Shown):
     def __reduce__(self) -> tuple[Any, ...]:
         return self._restored, (self._model, driver.state_of(self), self._metadata)
 
-    def _one(self, a: Any, b: Any, score: Any, time: Any, values: Any) -> float:
-        """`update_one` and `predict_one`, for all that the engine does not take straight."""
+    def _when(self, time: Any, order: Any, period: Any) -> one_match.When | None:
+        timed = self._model.program.needs.timed
+        return one_match.when(self._metadata.calendar, timed, time, order, period)
+
+    def _one(
+        self,
+        a: Any,
+        b: Any,
+        score: Any,
+        time: Any,
+        values: Any,
+        order: Any,
+        weight: Any,
+        period: Any,
+    ) -> float:
+        """`update_one` and `predict_one`, for arguments that the engine does not take as given."""
         needs, values = self._model.program.needs, {} if values is None else values
-        knows_times = self._metadata.calendar is not None
-        rated = one_match.rate(self, needs, knows_times, a, b, score, time, values)
-        if not isinstance(rated, Matches):
-            return rated
-        if score is None:
-            return float(self.predict(rated)[0])
-        return float(self._update_with(rated)[0][0, 0])
+        roles = {"time": time, "order": order, "weight": weight, "period": period}
+        match = one_match.as_matches(needs, self._metadata.calendar, a, b, score, values, **roles)
+        try:
+            if np.isnan(match.ordered.score[0]):
+                return float(self.predict(match)[0])
+            return float(self._update_with(match)[0][0, 0])
+        except MissingColumnsError as error:
+            wanted = ", ".join(f"{name!r}: ..." for name in error.missing)
+            raise InputError(f"the model needs values={{{wanted}}}") from None
 
     def _update_with(self, matches: Matches) -> tuple[Floats, Checkpoint[Self], Checkpoint[Self]]:
         """Rates in place. Returns the forecasts, and the ratings before and after."""
-        batch = self._batch(matches)
+        batch = batch_of(matches, self._model.program.needs)
+        check_spelling(self._model.program, matches, batch, self)
         recorded = np.zeros((batch.rows, self._model.program.width))
         self._check_room(matches)
         metadata = self._metadata.after(matches)
@@ -189,15 +228,10 @@ class RatingState(driver.Engine, Shown):
     def _checkpoint(self) -> Checkpoint[Self]:
         return Checkpoint(self, self._model, self._metadata)
 
-    def _batch(self, matches: Matches, stop: int | None = None) -> Batch:
-        """The rows before `stop`, to be rated next."""
-        batch = batch_of(matches, self._model.program.needs, stop=stop)
-        return tie_groups.carried_on(batch, matches, self._metadata.tie_group)
-
     def _check_room(self, matches: Matches) -> None:
-        # One model's ratings are smaller than the matches, and counting ids takes a copy of them.
+        # One model's ratings are smaller than the matches.
         if self._model.program.members > 1:
-            driver.check_room(self._model.program, len(matches.ordered.sides.ids()))
+            driver.check_room(self._model.program, matches.ordered.sides.entities())
 
     def _points(self, natural: Any) -> Any:
         return to_points(natural, self._model.program.scale)
@@ -212,8 +246,10 @@ class RatingState(driver.Engine, Shown):
     def _context(self, context: Mapping[str, Any] | None) -> list[str | None]:
         program, given = self._model.program, context or {}
         for name in given:
-            if name not in (known := {skill.context for skill in program.skills} - {None}):
+            if name not in (known := program.contexts):
                 raise ValueError(f"no skill has the context {name!r}. {suggest(name, known)}")
+            for new, rated in driver.misspelt_labels(self, [label_name(given[name]) or ""]):
+                raise InputError(f"no rated match has the {name} {new!r}. Did you mean {rated!r}?")
             self.warn_of_new(name, [label_name(given[name])])
         return [label_name(given.get(name)) for name in program.needs.labels]
 
@@ -234,7 +270,7 @@ class RatingState(driver.Engine, Shown):
         skills = None if key is None else driver.skills(self, program, key, self._context(context))
         if skills is None:
             raise KeyError(entity)
-        return skills[::2]
+        return skills
 
     def title_and_table(self) -> tuple[str, pa.Table]:
         table = self.table()

@@ -8,8 +8,10 @@ import pyarrow as pa
 
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
+from eloforge.data.selection import batch_of
 from eloforge.display import Shown
 from eloforge.engine import driver
+from eloforge.engine.spelling import check_spelling
 from eloforge.metrics import Metrics, MetricSums
 from eloforge.progress import Progress
 from eloforge.ratings.forecast_file import forecast_file
@@ -76,16 +78,17 @@ def replay_stream(
     model, program, metadata = start.model, start.model.program, start._metadata
     kind, engine = program.needs.kind, driver.Engine(driver.frozen(start))
     width = program.scored_width
-    rows, entities, sums = 0, 0, MetricSums(kind, np.zeros(4), np.zeros(4))
+    rows, entities, sums = 0, 0, MetricSums.empty(kind)
     reading = BatchReader(scan, program.needs, scope, undated_last=forecasts_to is not None)
-    prepared = ((each, start._batch(each), each.window(scope)) for each in reading)
+    prepared = ((each, batch_of(each, program.needs), each.window(scope)) for each in reading)
     with ExitStack() as stack:
         if forecasts_to is not None:
             write = stack.enter_context(forecast_file(forecasts_to, scan))
         progress = stack.enter_context(Progress("replay", None))
         for matches, batch, window in stack.enter_context(closing(ahead(prepared))):
-            entities += len(matches.ordered.sides.ids())
+            entities += matches.ordered.sides.entities()
             driver.check_room(program, entities)
+            check_spelling(program, matches, batch, engine)
             recorded = driver.rate(engine, matches, batch, ("forecasts", width))
             sums += MetricSums.of(kind, recorded, matches.ordered.score, window)
             if forecasts_to is not None:

@@ -84,7 +84,7 @@ def _portable(history: History, model: Elo, sets: Mapping[str, Floats]) -> Histo
     highest = {name: values.max() for name, values in sets.items()}
     [piece] = history.pieces(compile_sets(model.with_params(highest), {}))
     bare = piece.matches.without_source()
-    batch = piece.batch._replace(sides=None)  # type: ignore[arg-type]
+    batch = piece.batch._replace(sides=None, cache=None)  # type: ignore[arg-type]
     return Prepared(bare, piece.window, piece._replace(matches=bare, batch=batch))
 
 

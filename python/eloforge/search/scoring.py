@@ -50,7 +50,7 @@ def score_sets(
     """A row of totals for each of the checked sets. The loss of one that diverged is NaN."""
     model = model.with_params({name: values[0] for name, values in sets.items()})
     budget = options.memory, history.most_blocks(options.threads)
-    totals, done, first_count = np.empty((count_of(sets), 4)), 0, None
+    totals, done, first_count = np.empty((count_of(sets), 5)), 0, None
 
     def wave_of(size: int) -> Wave:
         program = compile_sets(model, slice_of(sets, done, done + size))
@@ -74,7 +74,7 @@ def score_sets(
         check_scored(counted)
         totals[done : done + size] = wave.totals()
         done += size
-    return MetricSums(model.outcome.kind, totals, counted)
+    return MetricSums.of_engine(model.outcome.kind, totals, counted, model.outcome.width)
 
 
 def check_same_rows(first: Floats, again: Floats) -> None:

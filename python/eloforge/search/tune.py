@@ -208,7 +208,7 @@ class _Trials:
 
 def check_metric(by: str, kind: Kind) -> None:
     smooth = [
-        name for name in MetricSums(kind, np.ones(4), np.ones(4)).means() if name != "accuracy"
+        name for name in MetricSums(kind, np.ones(5), np.ones(4)).means() if name != "accuracy"
     ]
     if by == "accuracy":
         raise ValueError('accuracy has no gradient to follow: use sweep(...).best(by="accuracy")')

@@ -2,13 +2,13 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from eloforge.data.batch import Needs, Window
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
-from eloforge.engine.history import History, InMemory, Piece, Streamed, history_of
+from eloforge.engine.history import History, Piece, Streamed, history_of
 from eloforge.engine.program import Program
 from eloforge.stream.batches import BatchReader, ahead
 from eloforge.stream.scan import Scan
@@ -19,22 +19,7 @@ def history_to_fit(matches: Matches | Scan, scope: Scope, job: str) -> History:
         matches.check_rereadable(job)
         if scope.where is not None:
             return _UpToLastScored(matches, scope)
-    history = history_of(matches, **scope._asdict())
-    return _Prepared(history.matches, history.window) if isinstance(history, InMemory) else history
-
-
-@dataclass(frozen=True)
-class _Prepared(InMemory):
-    """Whatever no parameter changes is worked out on the first pass alone."""
-
-    _latest: dict[tuple[str, Needs], Piece] = field(default_factory=dict)
-
-    def pieces(self, program: Program) -> Generator[Piece, None, None]:
-        key = program.structure, program.needs
-        if key not in self._latest:
-            self._latest.clear()
-            self._latest[key] = next(super().pieces(program)).cached()
-        yield self._latest[key]
+    return history_of(matches, **scope._asdict())
 
 
 @dataclass
@@ -48,7 +33,7 @@ class _UpToLastScored(Streamed):
                 first, stop, mask = matches.window(self.scope)
                 stop = min(stop, left)
                 window = Window(min(first, stop), stop, mask)
-                yield Piece.of(matches, needs, window, last=False)
+                yield Piece.of(matches, program, window, last=False)
                 left -= min(left, len(matches))
 
     @cached_property

@@ -13,7 +13,7 @@ pub struct Decay {
 
 impl Decay {
     #[inline(always)]
-    pub fn k<R: Real>(&self, p: &Params<R>, played: u32) -> R {
-        p[self.a] * exp(-p[self.c] * ln(p[self.b] + f64::from(played)))
+    pub fn k<R: Real>(&self, p: &Params<R>, played: R) -> R {
+        p[self.a] * exp(-p[self.c] * ln(p[self.b] + played))
     }
 }

@@ -1,13 +1,11 @@
 //! How far one result moves a rating.
 
 mod decay;
-mod kalman;
 mod steps;
 
 use serde::Deserialize;
 
-pub use self::kalman::Kalman;
-use super::{Param, Params};
+use super::{Kalman, Param, Params};
 use crate::math::Real;
 
 #[derive(Clone, Deserialize)]
@@ -31,7 +29,7 @@ macro_rules! schedules {
 
         impl Schedule {
             #[inline(always)]
-            pub fn k<R: Real>(&self, p: &Params<R>, played: u32) -> R {
+            pub fn k<R: Real>(&self, p: &Params<R>, played: R) -> R {
                 match self {
                     Self::Constant { k } => p[*k],
                     $(Self::$rule(rule) => rule.k(p, played)),+
@@ -45,6 +43,7 @@ schedules!(decay::Decay, steps::Steps);
 
 impl Schedule {
     /// The number of matches from which K no longer changes.
+    #[inline(always)]
     pub fn settles_at(&self) -> u32 {
         if matches!(self, Self::Constant { .. }) { 0 } else { u32::MAX }
     }

@@ -12,8 +12,7 @@ pub struct Steps {
 
 impl Steps {
     #[inline(always)]
-    pub fn k<R: Real>(&self, p: &Params<R>, played: u32) -> R {
-        let played = R::splat(played.into());
+    pub fn k<R: Real>(&self, p: &Params<R>, played: R) -> R {
         let mut k = p[self.k[0]];
         for (&next, &after) in self.k[1..].iter().zip(&self.after) {
             k = R::select(played.lt(p[after]), k, p[next]);

@@ -1,10 +1,12 @@
 //! Both sides' counts, as Poisson variables with the means rate · e^(pace ± gap/2).
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 
-use super::{Evidence, Forecast};
-use crate::math::{Mask, Real, exp};
-use crate::model::{Param, Params};
+use super::{Evidence, Forecast, Likelihood, Row, poisson};
+use crate::math::{Cpu, Job, Level, Mask, Real, exp, ln};
+use crate::model::{Input, Param, Params};
 
 /// Chances are worked out for means up to this, which keeps their sum short.
 const MOST_GOALS: f64 = 2000.0;
@@ -14,49 +16,73 @@ pub struct Goals {
     rate: Param,
     /// Dixon and Coles's ρ: below 0, it moves chance from 1-0 and 0-1 to 0-0 and 1-1.
     low_score: Param,
-    /// The columns of the two counts.
-    points: [usize; 2],
+    pub(super) points: [Input; 2],
 }
 
 impl Goals {
     #[inline(always)]
-    pub(super) fn expect<R: Real>(self, p: &Params<R>, gap: R, pace: R) -> Forecast<R> {
-        let half = gap * 0.5;
-        let goals = [p[self.rate] * exp(pace + half), p[self.rate] * exp(pace - half)];
-        Forecast { goals, ..Forecast::binary((R::zero(), R::zero())) }
+    fn means<R: Real>(self, p: &Params<R>, row: &Row<R>) -> [R; 2] {
+        let half = row.gap * 0.5;
+        [p[self.rate] * exp(row.pace + half), p[self.rate] * exp(row.pace - half)]
     }
 
     #[inline(always)]
-    pub(super) fn complete<R: Real>(self, p: &Params<R>, goals: [R; 2]) -> Forecast<R> {
+    pub(super) fn forecast<R: Real>(self, p: &Params<R>, row: &Row<R>) -> Forecast<R> {
+        let goals = self.means(p, row);
         let shrink = (R::splat(MOST_GOALS) / goals[0].max(goals[1])).min(R::one());
-        let [a, b] = [
-            (goals[0] * shrink).clamp(0.0, MOST_GOALS),
-            (goals[1] * shrink).clamp(0.0, MOST_GOALS),
-        ];
+        let a = (goals[0] * shrink).clamp(0.0, MOST_GOALS);
+        let b = (goals[1] * shrink).clamp(0.0, MOST_GOALS);
         let (wins, losses) = odds_against_a_draw(a, b);
         let draw = (wins + losses + 1.0).recip();
-        // Each of the four low scores changes by the same amount. Within these limits on ρ, none
-        // of them turns negative.
-        let rho = p[self.low_score].max(-a.max(b).recip()).min((a * b).max(R::one()).recip());
-        let moved = rho * a * b * exp(-(a + b));
+        let moved = low_score_correction(p[self.low_score], [a, b]);
         let (win, loss) = (wins.mul_add(draw, moved), losses.mul_add(draw, moved));
-        Forecast { goals, ..Forecast::three_way(win, draw - moved - moved, loss) }
+        let (win, loss) = (win.max(R::zero()), loss.max(R::zero()));
+        let scoreline = chance_of(row.points, goals, moved);
+        Forecast { goals, scoreline, ..Forecast::three_way(win, draw - moved - moved, loss) }
     }
 
     #[inline(always)]
-    pub(super) fn evidence<R: Real>(
-        self,
-        goals: [R; 2],
-        number: impl Fn(usize) -> f64,
-    ) -> [Evidence<R>; 2] {
-        let a = Evidence::of_count(goals[0], R::splat(number(self.points[0])));
-        let b = Evidence::of_count(goals[1], R::splat(number(self.points[1])));
+    pub(super) fn likelihood<R: Real>(self, p: &Params<R>, row: &Row<R>) -> Likelihood<R> {
+        let means = self.means(p, row);
+        let a = poisson::evidence(means[0], row.points[0]);
+        let b = poisson::evidence(means[1], row.points[1]);
         let curvature = a.curvature + b.curvature;
-        [
-            Evidence { gradient: (a.gradient - b.gradient) * 0.5, curvature: curvature * 0.25 },
-            Evidence { gradient: a.gradient + b.gradient, curvature },
-        ]
+        let gap = Evidence { gradient: a.gradient - b.gradient, curvature }.through(R::splat(0.5));
+        let pace = Evidence { gradient: a.gradient + b.gradient, curvature };
+        Likelihood { pace, ..Likelihood::of_gap(gap, (R::zero(), R::zero())) }
     }
+}
+
+/// What 1-0 and 0-1 each gain, and 0-0 and 1-1 each lose. Within these limits on ρ, none of them
+/// turns negative.
+#[inline(always)]
+fn low_score_correction<R: Real>(rho: R, [a, b]: [R; 2]) -> R {
+    let rho = rho.max(-a.max(b).recip()).min((a * b).max(R::one()).recip());
+    rho * a * b * exp(-(a + b))
+}
+
+/// The chance of one score.
+#[inline(always)]
+fn chance_of<R: Real>([x, y]: [R; 2], [a, b]: [R; 2], correction: R) -> R {
+    let tiny = R::splat(R::TINY);
+    let (of_x, of_y) = (x.value(), y.value());
+    let factorials = R::Value::from_fn(
+        #[inline(always)]
+        |lane| ln_factorial(of_x.lane(lane)) + ln_factorial(of_y.lane(lane)),
+    );
+    let powers = x * ln(a.max(tiny)) + y * ln(b.max(tiny));
+    let independent = exp(powers - a - b - R::zero().chain(factorials, R::Value::zero()));
+    let change = R::select((x - y).abs().lt(R::splat(0.5)), -correction, correction);
+    // At its limit ρ takes all of one score's chance, and that match would swamp the metric.
+    (independent + R::select(x.max(y).lt(R::splat(1.5)), change, R::zero())).max(independent * 1e-3)
+}
+
+#[inline(always)]
+fn ln_factorial(count: f64) -> f64 {
+    static SMALL: LazyLock<[f64; 256]> =
+        LazyLock::new(|| std::array::from_fn(|count| libm::lgamma(count as f64 + 1.0)));
+    let whole = count as u8;
+    if f64::from(whole) == count { SMALL[usize::from(whole)] } else { libm::lgamma(count + 1.0) }
 }
 
 /// P(win) / P(draw) and P(loss) / P(draw).
@@ -81,4 +107,55 @@ fn odds_against_a_draw<R: Real>(a: R, b: R) -> (R, R) {
         losses = (b * ratio * (losses + 1.0)).min(ceiling);
     }
     (wins, losses)
+}
+
+/// Fills a square table for each pair of `means`, with the chances of the scores up to `most`. The
+/// last row and column are for `most` or more, so each table adds up to 1.
+pub fn scorelines(means: &[[f64; 2]], rho: f64, most: usize, tables: &mut [f64], level: Level) {
+    struct Correction(f64, [f64; 2]);
+
+    impl Job for Correction {
+        type Output = f64;
+
+        fn run<C: Cpu>(self) -> f64 {
+            low_score_correction(C::One::splat(self.0), self.1.map(C::One::splat)).lane(0)
+        }
+    }
+
+    let side = most + 1;
+    let mut chances = [vec![0.0; side], vec![0.0; side]];
+    for (&means, table) in means.iter().zip(tables.chunks_mut(side * side)) {
+        for (chances, mean) in chances.iter_mut().zip(means) {
+            let ln_mean = mean.max(f64::MIN_POSITIVE).ln();
+            for (count, chance) in chances.iter_mut().enumerate() {
+                *chance = (count as f64 * ln_mean - mean - ln_factorial(count as f64)).exp();
+            }
+            chances[most] = (1.0 - chances[..most].iter().sum::<f64>()).max(0.0);
+        }
+        for (row, of_a) in table.chunks_mut(side).zip(&chances[0]) {
+            row.iter_mut().zip(&chances[1]).for_each(|(cell, of_b)| *cell = of_a * of_b);
+        }
+        if most > 0 {
+            let moved = level.run(Correction(rho, means));
+            for (cell, change) in [(0, -moved), (1, moved), (side, moved), (side + 1, -moved)] {
+                table[cell] = (table[cell] + change).max(0.0);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_of_scores_is_a_distribution() {
+        for (means, rho) in [([1.5, 1.0], 0.0), ([3.7, 0.5], -0.3), ([9.0, 0.1], 0.4)] {
+            let mut table = [0.0; 121];
+            scorelines(&[means], rho, 10, &mut table, Level::best());
+            assert!(table.iter().all(|&chance| chance >= 0.0));
+            assert!((table.iter().sum::<f64>() - 1.0).abs() < 1e-14);
+            assert!(rho != 0.0 || (table[0] - 0.082085).abs() < 1e-6);
+        }
+    }
 }

@@ -1,12 +1,19 @@
-//! From a gap to a forecast, and from a result back to a gradient.
+//! From a gap to a forecast, and from a result back to a gradient. Each outcome has a file.
 
+mod binary;
+mod draws;
 mod goals;
+mod poisson;
 
 use serde::Deserialize;
 
+pub use self::binary::Logistic;
+use self::binary::Probit;
+use self::draws::Draws;
 use self::goals::Goals;
-use super::{Param, Params};
-use crate::math::{Real, exp, logistic, logistic_of_bounded, normal_cdf};
+pub use self::goals::scorelines;
+use super::{Input, Params};
+use crate::math::Real;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(tag = "kind")]
@@ -14,10 +21,7 @@ pub enum Outcome {
     Logistic,
     Probit,
     Poisson,
-    /// An ordered logit: a draw is a performance within `threshold` of level.
-    Draws {
-        threshold: Param,
-    },
+    Draws(Draws),
     Goals(Goals),
 }
 
@@ -38,6 +42,18 @@ pub struct Forecast<R> {
     pub win: R,
     pub draw: R,
     pub goals: [R; 2],
+    /// The chance that it gave the goals that were scored.
+    pub scoreline: R,
+}
+
+/// What an outcome is given of a row.
+#[derive(Clone, Copy)]
+pub struct Row<R> {
+    pub gap: R,
+    pub pace: R,
+    pub score: R,
+    /// Each side's, if the outcome reads them.
+    pub points: [R; 2],
 }
 
 /// The slope of a row's log-likelihood, and how fast that slope falls.
@@ -47,10 +63,22 @@ pub struct Evidence<R> {
     pub curvature: R,
 }
 
+/// What an outcome makes of a result.
+#[derive(Clone, Copy)]
+pub struct Likelihood<R> {
+    pub gap: Evidence<R>,
+    pub pace: Evidence<R>,
+    /// How much the gap's gradient rises with the score.
+    pub per_score: R,
+    /// The forecast's `expected` and `loss`, where it has no more and the gap is certain.
+    pub chances: (R, R),
+}
+
 impl<R: Real> Forecast<R> {
     #[inline(always)]
     pub fn binary((win, loss): (R, R)) -> Self {
-        Self { expected: win, loss, win, draw: R::zero(), goals: [R::zero(); 2] }
+        let zero = R::zero();
+        Self { expected: win, loss, win, draw: zero, goals: [zero; 2], scoreline: zero }
     }
 
     #[inline(always)]
@@ -61,20 +89,38 @@ impl<R: Real> Forecast<R> {
 
 impl<R: Real> Evidence<R> {
     #[inline(always)]
+    pub fn none() -> Self {
+        Self { gradient: R::zero(), curvature: R::zero() }
+    }
+
+    #[inline(always)]
     pub fn times(self, factor: R) -> Self {
         Self { gradient: self.gradient * factor, curvature: self.curvature * factor }
     }
 
-    /// For a count with mean `rate`. The curvature is raised for a count above the mean, so that a
-    /// Newton step never takes the rate past the count, not even after a 31-0.
+    /// The same about x, if this is about `factor` · x.
     #[inline(always)]
-    fn of_count(rate: R, count: R) -> Self {
-        Self { gradient: count - rate, curvature: rate.max((rate + count) * 0.5) }
+    pub fn through(self, factor: R) -> Self {
+        Self { gradient: self.gradient * factor, curvature: self.curvature * (factor * factor) }
     }
 }
 
-/// Elo's own curve: each side's performance has a standard deviation of half a scale.
-const PROBIT_SLOPE: f64 = std::f64::consts::SQRT_2 / std::f64::consts::LN_10;
+impl<R: Real> Likelihood<R> {
+    #[inline(always)]
+    fn of_gap(gap: Evidence<R>, chances: (R, R)) -> Self {
+        Self { gap, pace: Evidence::none(), per_score: R::one(), chances }
+    }
+
+    /// Moment matching. Averaged over an uncertain gap, a curve is flattened by a factor, and
+    /// `self` was taken on the flattened gap. This is the Gaussian observation that leaves the gap
+    /// with the mean and the variance that the result leaves it with.
+    #[inline(always)]
+    fn moment_matched(self, flattening: R, variance: R) -> Self {
+        let averaged = self.gap.through(flattening);
+        let scale = (-averaged.curvature).mul_add(variance, R::one()).recip();
+        Self { gap: averaged.times(scale), per_score: flattening * scale, ..self }
+    }
+}
 
 impl Outcome {
     #[inline(always)]
@@ -82,64 +128,102 @@ impl Outcome {
         match self {
             Self::Logistic | Self::Probit => Kind::Binary,
             Self::Poisson => Kind::Count,
-            Self::Draws { .. } | Self::Goals(_) => Kind::ThreeWay,
+            Self::Draws(_) | Self::Goals(_) => Kind::ThreeWay,
         }
     }
 
-    /// Whether it reads a second sum beside the gap.
+    /// Where both sides' points are, if it reads them. Such an outcome also has a pace, and its
+    /// steps with a fixed K are damped as a Kalman step is, or high scores would overshoot.
     #[inline(always)]
-    pub fn has_pace(self) -> bool {
-        matches!(self, Self::Goals(_))
+    pub fn points(self) -> Option<[Input; 2]> {
+        if let Self::Goals(goals) = self { Some(goals.points) } else { None }
     }
 
-    /// Whether every step is damped as a Kalman step is. High scores would overshoot otherwise.
+    /// It is void if the gap has diverged.
     #[inline(always)]
-    pub fn damps(self) -> bool {
-        matches!(self, Self::Goals(_))
-    }
-
-    /// As much of the forecast as learning needs. It is void if a sum is past [`super::BOUND`].
-    #[inline(always)]
-    pub fn expect<R: Real>(self, p: &Params<R>, gap: R, pace: R) -> Forecast<R> {
+    pub fn forecast<R: Real>(self, p: &Params<R>, row: &Row<R>) -> Forecast<R> {
         match self {
-            Self::Logistic => Forecast::binary(logistic_of_bounded(gap)),
-            Self::Probit => Forecast::binary(normal_cdf(gap * PROBIT_SLOPE)),
-            Self::Poisson => Forecast::binary((exp(gap), R::zero())),
-            Self::Draws { threshold } => {
-                let (win, no_win) = logistic(gap - p[threshold]);
-                let (loss, no_loss) = logistic(-gap - p[threshold]);
-                // Subtract from the smaller tail, where nothing has been rounded away.
-                let draw = R::select(gap.lt(R::zero()), no_loss - win, no_win - loss);
-                Forecast::three_way(win, draw, loss)
-            }
-            Self::Goals(goals) => goals.expect(p, gap, pace),
+            Self::Logistic => Forecast::binary(Logistic::chances(row.gap)),
+            Self::Probit => Forecast::binary(Probit::chances(row.gap)),
+            Self::Poisson => Forecast::binary(poisson::chances(row.gap)),
+            Self::Draws(draws) => draws.forecast(p, row.gap),
+            Self::Goals(goals) => goals.forecast(p, row),
         }
     }
 
-    /// The whole forecast, for the rows that someone looks at.
+    /// `variance` is the gap's, if it has one.
     #[inline(always)]
-    pub fn complete<R: Real>(self, p: &Params<R>, forecast: Forecast<R>) -> Forecast<R> {
-        if let Self::Goals(goals) = self { goals.complete(p, forecast.goals) } else { forecast }
+    pub fn likelihood<R: Real>(
+        self,
+        p: &Params<R>,
+        row: &Row<R>,
+        variance: Option<R>,
+    ) -> Likelihood<R> {
+        let spread = match self {
+            Self::Logistic | Self::Draws(_) => Logistic::SPREAD,
+            Self::Probit => Probit::SPREAD,
+            // Moment matching does not make a count's intervals any truer.
+            Self::Poisson => return poisson::likelihood(row),
+            Self::Goals(goals) => return goals.likelihood(p, row),
+        };
+        let mut flattening = R::one();
+        if let Some(variance) = variance {
+            flattening = variance.mul_add(R::splat(spread), R::one()).sqrt().recip();
+        }
+        let gap = row.gap * flattening;
+        let likelihood = match self {
+            Self::Draws(draws) => draws.likelihood(p, gap, row.score, variance.map(|_| flattening)),
+            Self::Probit => binary::likelihood(Probit::chances(gap), row.score),
+            _ => binary::likelihood(Logistic::chances(gap), row.score),
+        };
+        match variance {
+            Some(variance) => likelihood.moment_matched(flattening, variance),
+            None => likelihood,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::{Cpu, Job, Level};
+    use crate::model::Sets;
+
+    /// The mean and the variance of a gap after a win, by quadrature.
+    fn posterior(mean: f64, variance: f64) -> (f64, f64) {
+        let moment = |power: i32| -> f64 {
+            let at = |step: i32| {
+                let z = f64::from(step) / 100.0;
+                let gap = mean + variance.sqrt() * z;
+                gap.powi(power) * (-z * z / 2.0).exp() / (1.0 + (-gap).exp())
+            };
+            (-800..=800).map(at).sum()
+        };
+        let mean = moment(1) / moment(0);
+        (mean, moment(2) / moment(0) - mean * mean)
     }
 
-    /// What a result says about the gap, and about the pace.
-    #[inline(always)]
-    pub fn evidence<R: Real>(
-        self,
-        forecast: &Forecast<R>,
-        score: R,
-        number: impl Fn(usize) -> f64,
-    ) -> [Evidence<R>; 2] {
-        let Forecast { expected, win, loss, .. } = *forecast;
-        let gradient = score - expected;
-        let about_gap = match self {
-            Self::Logistic | Self::Probit => Evidence { gradient, curvature: win * (-win + 1.0) },
-            Self::Poisson => Evidence::of_count(expected, score),
-            Self::Draws { .. } => {
-                Evidence { gradient, curvature: (win * (-win + 1.0) + loss * (-loss + 1.0)) * 0.5 }
+    struct CheckLikelihoods;
+
+    impl Job for CheckLikelihoods {
+        type Output = ();
+
+        fn run<C: Cpu>(self) {
+            let p = Params::<C::One>::new(Sets { values: &[0.0], width: 1 });
+            let [zero, one] = [0.0, 1.0].map(C::One::splat);
+            for (mean, variance) in [(0.0, 0.5), (0.0, 8.0), (-1.5, 4.0), (2.0, 2.0)] {
+                let row = Row { gap: zero + mean, pace: zero, score: one, points: [zero; 2] };
+                let found = Outcome::Logistic.likelihood(&p, &row, Some(zero + variance)).gap;
+                let after = 1.0 / (1.0 / variance + found.curvature.lane(0));
+                let exact = posterior(mean, variance);
+                assert!((mean + after * found.gradient.lane(0) - exact.0).abs() < 0.15);
+                assert!((after / exact.1 - 1.0).abs() < 0.2, "{after} for {}", exact.1);
             }
-            Self::Goals(goals) => return goals.evidence(forecast.goals, number),
-        };
-        [about_gap, Evidence { gradient: R::zero(), curvature: R::zero() }]
+        }
+    }
+
+    #[test]
+    fn a_moment_matched_step_lands_near_the_exact_posterior() {
+        Level::best().run(CheckLikelihoods);
     }
 }

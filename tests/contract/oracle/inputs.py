@@ -23,6 +23,16 @@ def value_of(part, row, earlier):
             return a - b
 
 
+def own_value(part, entity, rated):
+    """What belongs to the entity in every context, after the last of the `rated` rows."""
+    values = part.column or part.name
+    if isinstance(values, tuple) and part.default is None:
+        last = [row for row in rated if entity in row.a + row.b][-1]
+        return last.values[values[entity in last.b]]
+    is_own = not isinstance(values, str | tuple | ef.Equals) and not values.context
+    return _feature(values, entity, rated[-1], rated) if is_own else 0
+
+
 def _feature(feature, entity, row, earlier):
     own = [each for each in earlier if entity in each.a + each.b]
     if feature.context:

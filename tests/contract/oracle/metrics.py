@@ -4,9 +4,10 @@ import math
 from statistics import fmean
 
 from scipy.special import xlogy
+from scipy.stats import poisson
 
 
-def metrics_of(forecasts, scores, *, counts=False):
+def metrics_of(forecasts, scores, points, *, counts=False):
     scored = [(each, y) for each, y in zip(forecasts, scores, strict=True) if y is not None]
     rule = _count if counts else _three_way if scored[0][0].chances else _binary
     rows = [rule(forecast, y) for forecast, y in scored]
@@ -14,7 +15,16 @@ def metrics_of(forecasts, scores, *, counts=False):
     if not counts:
         hits = [(each.expected - 0.5) * (y - 0.5) > 0 for each, y in scored if y != 0.5]
         metrics["accuracy"] = fmean(hits) if hits else math.nan
+    if forecasts[0].goals:
+        pairs = zip(forecasts, points, strict=True)
+        metrics["score_log_loss"] = fmean(_scoreline(each, goals) for each, goals in pairs if goals)
     return metrics
+
+
+def _scoreline(forecast, goals):
+    """The correction for low scores counts as taking at most 99.9% of a score's chance."""
+    independent = math.prod(poisson.pmf(goals, forecast.goals))
+    return -math.log(max(forecast.scorelines[goals], independent / 1000))
 
 
 def _binary(forecast, y):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from scipy.special import gammaln
@@ -14,17 +15,18 @@ class Forecast:
     expected: float
     chances: tuple[float, float, float] | None = None  # win, draw, loss
     goals: tuple[float, float] | None = None
+    scorelines: np.ndarray | None = None
 
 
 @dataclass
-class Lesson:
+class Evidence:
     """The gradient g and the curvature h."""
 
     g: float
     h: float
 
     def times(self, factor):
-        return Lesson(self.g * factor, self.h * factor)
+        return Evidence(self.g * factor, self.h * factor)
 
 
 def forecast(model, gap, pace):
@@ -40,14 +42,14 @@ def forecast(model, gap, pace):
             return Forecast(10 ** (gap / model.scale))
         case ef.Draws(threshold=threshold):
             win, loss = curve(gap - threshold), curve(-gap - threshold)
-            chances, goals = (win, 1 - win - loss, loss), None
+            chances, goals, grid = (win, 1 - win - loss, loss), None, None
         case ef.Goals(rate=rate, low_score=rho):
             goals = tuple(
                 rate * 10 ** ((pace + half) / model.scale) for half in (gap / 2, -gap / 2)
             )
             grid = scorelines(*goals, rho)
             chances = np.tril(grid, -1).sum(), grid.trace(), np.triu(grid, 1).sum()
-    return Forecast(chances[0] + chances[1] / 2, chances, goals)
+    return Forecast(chances[0] + chances[1] / 2, chances, goals, grid)
 
 
 def scorelines(a, b, rho):
@@ -60,28 +62,51 @@ def scorelines(a, b, rho):
     return grid
 
 
-def lessons(model, gap, pace, row):
-    """What a row teaches about the gap, and about the pace."""
-    seen = forecast(model, gap, pace)
+def evidence(model, gap, pace, row, slope, variance):
+    """What a row teaches about the sum behind the gap, and about the pace.
+
+    `variance` is that sum's, on the natural scale, or `None` if the gap has no Kalman skill.
+    """
+    seen, about_pace = forecast(model, gap, pace), None
     if isinstance(model.outcome, ef.Goals):
         a, b = map(_of_count, seen.goals, row.points)
-        about_gap, about_pace = (
-            Lesson((a.g - b.g) / 2, (a.h + b.h) / 4),
-            Lesson(a.g + b.g, a.h + b.h),
-        )
-        return about_gap.times(row.weight), about_pace.times(row.weight)
-    if isinstance(model.outcome, ef.Poisson):
-        return _of_count(seen.expected, row.score).times(row.weight), None
-    win, _, loss = seen.chances or (seen.expected, 0, 1 - seen.expected)
-    lesson = Lesson(row.score - seen.expected, (win * (1 - win) + loss * (1 - loss)) / 2)
-    return _with_margins(model, lesson, gap, row).times(row.weight), None
+        about_gap = Evidence((a.g - b.g) / 2, (a.h + b.h) / 4)
+        about_pace = Evidence(a.g + b.g, a.h + b.h).times(row.weight)
+    elif isinstance(model.outcome, ef.Poisson):
+        about_gap = _of_count(seen.expected, row.score)
+    elif variance is None:
+        win, _, loss = seen.chances or (seen.expected, 0, 1 - seen.expected)
+        plain = Evidence(row.score - seen.expected, (win * (1 - win) + loss * (1 - loss)) / 2)
+        about_gap = _with_margins(model, plain, 1, gap, row)
+    else:
+        matched = _moment_matched(model, gap, row.score, slope**2 * variance)
+        about_gap = _with_margins(model, *matched, gap, row)
+    if variance is not None:
+        about_gap = Evidence(about_gap.g * slope, about_gap.h * slope**2)
+    return about_gap.times(row.weight), about_pace
+
+
+def _moment_matched(model, gap, score, u):
+    """What a result teaches when the gap has the variance u, and how g moves with the score."""
+    spread = 2 / math.log(10) ** 2 if isinstance(model.outcome, ef.Probit) else math.pi / 8
+    k = 1 / math.sqrt(1 + spread * u)
+    # Shrinking the gap and the threshold by k is widening the scale.
+    seen = forecast(SimpleNamespace(outcome=model.outcome, scale=model.scale / k), gap, 0)
+    if seen.chances:
+        win, _, loss = seen.chances
+        surprise = {1: 1 - win, 0.5: loss - win, 0: loss - 1}[score]
+        information = (1 - win) * (1 - loss) * (win + loss)
+    else:
+        surprise, information = score - seen.expected, seen.expected * (1 - seen.expected)
+    divisor = 1 - k**2 * information * u
+    return Evidence(k * surprise / divisor, k**2 * information / divisor), k / divisor
 
 
 def _of_count(mean, count):
-    return Lesson(count - mean, max(mean, (mean + count) / 2))
+    return Evidence(count - mean, max(mean, (mean + count) / 2))
 
 
-def _with_margins(model, plain, gap, row):
+def _with_margins(model, plain, per_score, gap, row):
     g, h, multiplier = plain.g, plain.h, 1
     winner = np.sign(row.score - 0.5)
     for part in model.margin if isinstance(model.margin, tuple) else filter(None, [model.margin]):
@@ -89,7 +114,7 @@ def _with_margins(model, plain, gap, row):
         if m is None:
             continue
         if isinstance(part, ef.SoftScore):
-            g += 0.5 + winner * part.base + part.slope * m - row.score
+            g += per_score * (0.5 + winner * part.base + part.slope * m - row.score)
         elif isinstance(part, ef.GaussianMargin):
             capped = m if part.cap is None else part.cap * math.tanh(m / part.cap)
             g += part.weight * (capped - part.slope * gap)
@@ -97,4 +122,4 @@ def _with_margins(model, plain, gap, row):
         else:
             divisor = max(part.damping + part.autocorrelation * winner * gap, part.damping / 10)
             multiplier *= math.log(max(abs(m), 1) + 1) * part.damping / (divisor if winner else 1)
-    return Lesson(g, h).times(multiplier)
+    return Evidence(g, h).times(multiplier)

@@ -6,8 +6,8 @@ import eloforge as ef
 
 from ..schedules import k_after
 from . import outcomes, skills
-from .inputs import value_of
-from .state import Seat, State, Taught, after, weight_k
+from .inputs import own_value, value_of
+from .state import Participant, State, Update, after, weight_k
 
 
 class Oracle:
@@ -20,7 +20,7 @@ class Oracle:
         self.start = State({}, {each.name: each.initial for each in model.regressors})
         self.open = []
         # Rated rows, in groups whose order is unknown.
-        self.moments = []
+        self.tie_groups = []
         self.forecasts = [self._play(row) for row in rows]
 
     @property
@@ -31,34 +31,38 @@ class Oracle:
         """The rating and the variance, at the last rated row, of everyone who has played."""
         ratings, skill_called = {}, {skill.name: skill for skill in self.skills}
         for (name, entity, context), belief in self.state.beliefs.items():
-            skill, last = skill_called[name], self.moments[-1][-1]
+            skill, last = skill_called[name], self.tie_groups[-1][-1]
             if context is None and not skill.pace:
-                now = skills.aged(self.model, skill, belief, last.time, self._season(last))
-                rating, variance = ratings.get(entity, (self.model.initial, 0))
+                seasons = self._seasons(self.state, entity, last)
+                now = skills.aged(self.model, skill, belief, last.time, self._season(last), seasons)
+                rating, variance = ratings.get(entity) or (
+                    self.model.initial + self._own_terms(entity),
+                    0,
+                )
                 ratings[entity] = rating + now.mean, variance + now.variance
         return ratings
 
     def _play(self, row):
-        last = self.moments[-1][-1] if self.moments else None
+        last = self.tie_groups[-1][-1] if self.tie_groups else None
         same_period = last and row.period is not None and row.period == last.period
         tied = last and (None, None) != (row.time, row.order) == (last.time, last.order)
-        seen = self.moments[:-1] if same_period or tied else self.moments
-        start, taught = (self.start, self.open) if same_period else (self.state, [])
-        earlier = [each for moment in seen for each in moment]
-        forecast, lesson = self._rate(row, start, taught, earlier)
-        if lesson:
-            self.start, self.open = start, [*taught, lesson]
-            self.moments = [*seen, [*(self.moments[-1] if same_period or tied else []), row]]
+        seen = self.tie_groups[:-1] if same_period or tied else self.tie_groups
+        start, updates = (self.start, self.open) if same_period else (self.state, [])
+        earlier = [each for group in seen for each in group]
+        forecast, update = self._rate(row, start, updates, earlier)
+        if update:
+            self.start, self.open = start, [*updates, update]
+            self.tie_groups = [*seen, [*(self.tie_groups[-1] if same_period or tied else []), row]]
         return forecast
 
-    def _rate(self, row, start, taught, earlier):
+    def _rate(self, row, start, updates, earlier):
         model = self.model
-        seats, carried = self._seats(row, start, taught)
+        participants, carried = self._participants(row, start, updates)
         inputs = {each.name: value_of(each, row, earlier) for each in model.regressors}
         # Each list is for the gap, then for the pace.
         sums, forecast_only, slope = [0, 0], [0, 0], 1
-        for seat in seats + carried:
-            sums[seat.skill.pace] += seat.share * seat.belief.mean
+        for participant in participants + carried:
+            sums[participant.skill.pace] += participant.share * participant.belief.mean
         for regressor in model.regressors:
             sums[regressor.pace] += start.weights[regressor.name] * inputs[regressor.name]
         for term in model.terms:
@@ -70,61 +74,88 @@ class Oracle:
 
         shrinkage = math.pi / 8 if model.shrinkage is None else model.shrinkage
         gap = slope * (sums[0] / (model.temperature or 1) + forecast_only[0])
-        gap /= math.sqrt(1 + shrinkage * self._variance(seats, pace=False))
+        gap /= math.sqrt(1 + shrinkage * self._variance(participants, pace=False))
         forecast = outcomes.forecast(model, gap, sums[1] + forecast_only[1])
         if row.score is None or row.weight == 0:
             return forecast, None
-        lessons = outcomes.lessons(model, slope * sums[0], sums[1], row)
+        uncertain = any(skills.is_kalman(skill) and not skill.pace for skill in self.skills)
+        variance = self._variance(participants, pace=False) if uncertain else None
+        evidence = outcomes.evidence(model, slope * sums[0], sums[1], row, slope, variance)
         damping = [
-            lesson.h * (self._variance(seats, pace) + self._reach(seats, inputs, start, pace))
-            for pace, lesson in enumerate(filter(None, lessons))
+            update.h
+            * (self._variance(participants, pace) + self._reach(participants, inputs, start, pace))
+            for pace, update in enumerate(filter(None, evidence))
         ]
-        return forecast, Taught(row.weight, seats, inputs, lessons, damping)
+        return forecast, Update(row.weight, participants, inputs, evidence, damping)
 
-    def _seats(self, row, start, taught):
+    def _participants(self, row, start, updates):
         """The skills that learn from the row, and those that only carry over to it."""
-        seated = {seat.key: seat.belief for each in taught for seat in each.seats}
+        in_period = {
+            participant.key: participant.belief
+            for each in updates
+            for participant in each.participants
+        }
 
-        def seat(skill, entity, context, share):
-            key, when = (skill.name, entity, context), (row.time, self._season(row))
-            if key in seated:
-                belief = seated[key]
+        def participant(skill, entity, context, share):
+            overall = in_period.get(("overall", entity, None))
+            seasons = overall.seasons if overall else self._seasons(start, entity, row)
+            key, when = (skill.name, entity, context), (row.time, self._season(row), seasons)
+            if key in in_period:
+                belief = in_period[key]
             elif key in start.beliefs:
                 belief = skills.aged(self.model, skill, start.beliefs[key], *when)
             else:
                 belief = skills.debut(self.model, skill, entity, start.pool, *when)
-            return Seat(skill, key, belief, abs(share) if skill.pace else share)
+            return Participant(skill, key, belief, abs(share) if skill.pace else share)
 
         members = [(each, 1 / len(row.a)) for each in row.a]
         members += [(each, -1 / len(row.b)) for each in row.b]
-        seats, carried = [], []
+        participants, carried = [], []
         for skill in self.skills:
             context = row.values[skill.context] if skill.context else None
             if skill.context and context is None:
                 continue
             for entity, share in members:
-                seats.append(seat(skill, entity, context, share))
+                participants.append(participant(skill, entity, context, share))
                 for source, shares in (skill.transfer or {}).items():
-                    carried.append(seat(skill, entity, source, share))
+                    carried.append(participant(skill, entity, source, share))
                     carried[-1].share *= shares.get(context, 0)
-        return seats, carried
+        return participants, carried
 
     def _season(self, row):
         return self.model.season and row.values[self.model.season.column]
 
-    def _variance(self, seats, pace):
-        """v, on the natural scale."""
-        in_play = (seat for seat in seats if seat.skill.pace == pace)
-        return sum(seat.share**2 * seat.belief.variance for seat in in_play) * self.per_point**2
+    def _seasons(self, state, entity, row):
+        last = state.beliefs.get(("overall", entity, None))
+        return last.seasons + (last.season != self._season(row)) if last else 0
 
-    def _reach(self, seats, inputs, start, pace):
+    def _own_terms(self, entity):
+        """What the features and the pairs of columns add to an entity's rating."""
+        model, rated, total = self.model, [row for group in self.tie_groups for row in group], 0
+        for part in (*model.terms, *model.regressors):
+            learnt = isinstance(part, ef.Regressor)
+            weight = self.state.weights[part.name] if learnt else part.weight
+            if getattr(part, "forecast_only", False):
+                weight *= model.temperature or 1
+            total += weight * own_value(part, entity, rated)
+        return total
+
+    def _variance(self, participants, pace):
+        """v, on the natural scale."""
+        in_play = (participant for participant in participants if participant.skill.pace == pace)
+        return (
+            sum(participant.share**2 * participant.belief.variance for participant in in_play)
+            * self.per_point**2
+        )
+
+    def _reach(self, participants, inputs, start, pace):
         """With Goals, how far the fixed Ks move the sum for a g of 1, on the natural scale."""
         if not isinstance(self.model.outcome, ef.Goals):
             return 0
         of_skills = sum(
-            abs(seat.share) * k_after(seat.belief.played, seat.skill.k_factor)
-            for seat in seats
-            if seat.skill.pace == pace and not skills.is_kalman(seat.skill)
+            abs(participant.share) * k_after(participant.belief.played, participant.skill.k_factor)
+            for participant in participants
+            if participant.skill.pace == pace and not skills.is_kalman(participant.skill)
         )
         of_weights = sum(
             weight_k(self.model, each, start) * inputs[each.name] ** 2

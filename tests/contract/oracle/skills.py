@@ -15,6 +15,8 @@ class Belief:
     played: int
     time: float | None
     season: object
+    # How often the entity had played in another season than its last.
+    seasons: int
 
 
 def skills_of(model):
@@ -28,16 +30,16 @@ def is_kalman(skill):
     return isinstance(skill.k_factor, ef.Kalman)
 
 
-def debut(model, skill, entity, pool, time, season):
+def debut(model, skill, entity, pool, time, season, seasons):
     mean = 0
     if skill.name == "overall" and entity in (model.initial_ratings or {}):
         mean = model.initial_ratings[entity] - model.initial
     elif skill.name == "overall" and model.newcomers:
         mean = pool + model.newcomers.offset
-    return Belief(mean, skill.k_factor.sd**2 if is_kalman(skill) else 0, 0, time, season)
+    return Belief(mean, skill.k_factor.sd**2 if is_kalman(skill) else 0, 0, time, season, seasons)
 
 
-def aged(model, skill, belief, time, season):
+def aged(model, skill, belief, time, season, seasons):
     """The belief as a match at this time and in this season finds it."""
     days = 0 if time is None else time - belief.time
     kept, drifting_days = 1, days
@@ -47,9 +49,9 @@ def aged(model, skill, belief, time, season):
     mean, variance = belief.mean * kept, belief.variance * kept**2
     if is_kalman(skill):
         variance += skill.k_factor.drift**2 * drifting_days
-    if model.season and season != belief.season:
+    for _ in range(seasons - belief.seasons):
         overall = skill.name == "overall"
         target = model.season.to - model.initial if overall and model.season.to is not None else 0
         mean += model.season.revert * (target - mean)
         variance += (model.season.sd or 0) ** 2 if overall else 0
-    return replace(belief, mean=mean, variance=variance, time=time, season=season)
+    return replace(belief, mean=mean, variance=variance, time=time, season=season, seasons=seasons)

@@ -20,7 +20,7 @@ class State:
 
 
 @dataclass
-class Seat:
+class Participant:
     """A skill in play. It adds share · mean to the gap, or to the pace."""
 
     skill: ef.Skill
@@ -30,13 +30,13 @@ class Seat:
 
 
 @dataclass
-class Taught:
-    """A rated row. `lessons` and `damping` are for the gap, then for the pace."""
+class Update:
+    """A rated row. `evidence` and `damping` are for the gap, then for the pace."""
 
     weight: float
-    seats: list[Seat]
+    participants: list[Participant]
     inputs: dict
-    lessons: tuple
+    evidence: tuple
     damping: list[float] = field(default_factory=list)
 
 
@@ -50,44 +50,52 @@ def after(model, start, rows):
     """The state at the end of a period, from that at its start."""
     if not rows:
         return start
-    seats = {seat.key: seat for row in rows for seat in row.seats}
+    participants = {
+        participant.key: participant for row in rows for participant in row.participants
+    }
     return State(
-        start.beliefs | {key: _belief(model, seat, rows) for key, seat in seats.items()},
+        start.beliefs
+        | {key: _belief(model, participant, rows) for key, participant in participants.items()},
         {each.name: _weight(model, each, start, rows) for each in model.regressors},
         _pool(model, start.pool, rows),
         start.rated + len(rows),
     )
 
 
-def _belief(model, seat, rows):
-    skill, belief = seat.skill, seat.belief
-    own = [(row, each.share) for row in rows for each in row.seats if each.key == seat.key]
-    lessons = [(row.lessons[skill.pace], share) for row, share in own]
+def _belief(model, participant, rows):
+    skill, belief = participant.skill, participant.belief
+    own = [
+        (row, each.share)
+        for row in rows
+        for each in row.participants
+        if each.key == participant.key
+    ]
+    evidence = [(row.evidence[skill.pace], share) for row, share in own]
     divisor = 1 + sum(row.damping[skill.pace] for row, _ in own)
     belief = replace(belief, played=belief.played + len(own))
     if is_kalman(skill):
         per_point = math.log(10) / model.scale
-        g = sum(lesson.g * share for lesson, share in lessons) * per_point
-        h = sum(lesson.h * share**2 for lesson, share in lessons) * per_point**2
+        g = sum(each.g * share for each, share in evidence) * per_point
+        h = sum(each.h * share**2 for each, share in evidence) * per_point**2
         mean, variance = belief.mean, belief.variance
         return replace(
             belief,
             mean=mean + variance * g / divisor,
             variance=variance - variance**2 * h / divisor,
         )
-    step = k_after(seat.belief.played, skill.k_factor) * sum(
-        lesson.g * np.sign(share) for lesson, share in lessons
+    step = k_after(participant.belief.played, skill.k_factor) * sum(
+        each.g * np.sign(share) for each, share in evidence
     )
     return replace(belief, mean=belief.mean + _damped(model, step, divisor))
 
 
 def _weight(model, regressor, start, rows):
     weight, name, pace = start.weights[regressor.name], regressor.name, regressor.pace
-    pull = (regressor.lambda_reg or 0) * {"l1": np.sign(weight), "l2": 2 * weight, None: 0}[
+    penalty = (regressor.lambda_reg or 0) * {"l1": np.sign(weight), "l2": 2 * weight, None: 0}[
         regressor.penalty
     ]
     step = weight_k(model, regressor, start) * sum(
-        row.lessons[pace].g * row.inputs[name] - row.weight * pull for row in rows
+        row.evidence[pace].g * row.inputs[name] - row.weight * penalty for row in rows
     )
     return weight + _damped(model, step, 1 + sum(row.damping[pace] for row in rows))
 
@@ -102,9 +110,9 @@ def _pool(model, pool, rows):
         return pool
     rate = model.newcomers.rate
     levels = sum(
-        row.weight * abs(seat.share) / 2 * seat.belief.mean
+        row.weight * abs(participant.share) / 2 * participant.belief.mean
         for row in rows
-        for seat in row.seats
-        if seat.skill.name == "overall"
+        for participant in row.participants
+        if participant.skill.name == "overall"
     )
     return ((1 - rate) * pool + rate * levels) / (1 - rate + rate * sum(row.weight for row in rows))

@@ -3,18 +3,20 @@
 
 use std::collections::BTreeMap;
 
-use super::Ledger;
+use super::History;
 use super::clock::Clock;
-use super::feature::{Memory, Trace};
+use super::digest::Digests;
+use super::feature::{Memory, Total};
 use super::roster::Record;
 use crate::error::{Error, Result};
-use crate::journal::Table;
 use crate::matches::{Ids, Interner};
 use crate::memory;
+use crate::undo::Table;
 
 pub enum SavedColumn {
     Ids(Ids),
     Numbers(Vec<f64>),
+    Digests(Vec<u64>),
 }
 
 #[derive(Default)]
@@ -56,7 +58,7 @@ impl Saved {
     }
 }
 
-impl Ledger {
+impl History {
     pub fn save(&self, saved: &mut Saved) -> Result<()> {
         for (index, roster) in self.rosters.iter().enumerate() {
             let keys = roster.keys.ids().try_clone()?;
@@ -64,9 +66,17 @@ impl Ledger {
             saved.0.insert(format!("roster{index}.keys"), SavedColumn::Ids(keys));
         }
         for (index, memories) in self.memories.iter().enumerate() {
-            let used = memories.iter().rposition(|memory| memory.moment > 0).map_or(0, |at| at + 1);
+            let used =
+                memories.iter().rposition(|memory| memory.tie_group > 0).map_or(0, |at| at + 1);
             saved.put_rows(format!("feature{index}"), &memories[..used])?;
         }
+        for (index, values) in self.last_values.iter().enumerate() {
+            let used = values.iter().rposition(|value| !value.is_nan()).map_or(0, |at| at + 1);
+            saved.put_rows(format!("pair{index}"), &values[..used])?;
+        }
+        let used = self.seasons.iter().rposition(|&count| count > 0).map_or(0, |at| at + 1);
+        saved.put_rows("seasons".into(), &self.seasons[..used])?;
+        saved.0.insert("digests".into(), SavedColumn::Digests(self.rated_rows().1.to_vec()));
         saved.0.insert("labels".into(), SavedColumn::Ids(self.labels.ids().try_clone()?));
         saved.put_rows("clock".into(), &self.clock)
     }
@@ -82,9 +92,22 @@ impl Ledger {
         for (index, memories) in self.memories.iter_mut().enumerate() {
             *memories = saved.take_rows(&format!("feature{index}"))?;
         }
+        for (index, values) in self.last_values.iter_mut().enumerate() {
+            *values = saved.take_rows(&format!("pair{index}"))?;
+        }
+        self.seasons = saved.take_rows("seasons")?;
+        if self.seasons.len() > self.entities().len() {
+            return Err(Saved::damaged("seasons"));
+        }
         self.labels = saved.take_ids("labels")?;
         self.clock = saved.take_rows("clock")?;
-        if self.clock.len() == 1 { Ok(()) } else { Err(Saved::damaged("clock")) }
+        let &[clock] = &*self.clock else { return Err(Saved::damaged("clock")) };
+        let digests = match saved.0.remove("digests") {
+            Some(SavedColumn::Digests(values)) => Digests::restore(clock.rated, values),
+            _ => None,
+        };
+        self.digests = digests.ok_or_else(|| Saved::damaged("digests"))?;
+        Ok(())
     }
 }
 
@@ -109,16 +132,39 @@ macro_rules! flat {
 }
 
 flat!(Record, 6: played, played_before_period, period, season, last_played, aged_to);
-flat!(Clock, 8: now, ticks_per_day, open_period, periods, moment, season, rated, rated_before_period);
+flat!(
+    Clock, 11: now, ticks_per_day, open_period, periods, tie_group, season, played,
+    played_before_period, order, idle_until, rated
+);
+
+impl Flat<1> for f64 {
+    fn flatten(&self) -> [f64; 1] {
+        [*self]
+    }
+
+    fn restore(&[value]: &[f64; 1]) -> Self {
+        value
+    }
+}
+
+impl Flat<1> for u32 {
+    fn flatten(&self) -> [f64; 1] {
+        [(*self).into()]
+    }
+
+    fn restore(&[value]: &[f64; 1]) -> Self {
+        value as Self
+    }
+}
 
 impl Flat<5> for Memory {
     fn flatten(&self) -> [f64; 5] {
-        let Self { latest, settled, moment } = *self;
-        [latest.value, latest.time, settled.value, settled.time, moment as f64]
+        let Self { latest, before_ties, tie_group } = *self;
+        [latest.value, latest.time, before_ties.value, before_ties.time, tie_group as f64]
     }
 
     fn restore(row: &[f64; 5]) -> Self {
-        let trace = |at: usize| Trace { value: row[at], time: row[at + 1] };
-        Self { latest: trace(0), settled: trace(2), moment: row[4] as u64 }
+        let total = |at: usize| Total { value: row[at], time: row[at + 1] };
+        Self { latest: total(0), before_ties: total(2), tie_group: row[4] as u64 }
     }
 }

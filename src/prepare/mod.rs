@@ -1,56 +1,58 @@
-//! What does not depend on the parameters, worked out once for all lanes: who is who, how many
+//! Stage 1: what no parameter can change, worked out once for all lanes. Who is who, how many
 //! matches each has played, how long each was idle, and where periods and seasons begin.
 //!
-//! The ledger reads a batch a tile at a time and writes a [`Tape`], which the engine plays.
+//! A [`History`] reads a batch a stretch at a time and writes [`Tile`]s, which the engine rates.
 
+mod cache;
 mod clock;
-mod duels;
+mod digest;
 mod feature;
-mod lineups;
-mod reel;
+mod pair;
+mod passes;
+mod pipeline;
+mod plain;
+mod plan;
 mod roster;
 mod saved;
-mod shelf;
-mod tape;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod tile;
 
-use serde::Deserialize;
-
+pub use self::cache::Cache;
 use self::clock::Clock;
-use self::feature::{Feature, Memory};
-pub use self::reel::Reel;
+use self::digest::Digests;
+pub use self::digest::{DIGEST_BASE, row_hashes};
+use self::feature::Memory;
+pub use self::pipeline::{Pipeline, Tiling};
+pub use self::plan::{Input, Plan};
 pub use self::roster::Record;
-use self::roster::{Context, Roster};
+use self::roster::Roster;
 pub use self::saved::{Saved, SavedColumn};
-pub use self::shelf::Shelf;
-pub use self::tape::{Appearance, Cast, Duel, Lineups, Pairs, Row, Tape, Track};
+pub use self::schedule::ROWS_IN_LANES;
+pub use self::tile::{Participants, PlainRow, Shape, Tile};
 use crate::error::{Error, Result};
-use crate::journal::{Table, Undo, Version};
 use crate::matches::{ABSENT, Batch, Id, Ids, Interner, Sides};
 use crate::memory;
+use crate::undo::{Table, Undo, Version};
 
-/// What the models need the ledger to track.
-#[derive(Clone, Default, Deserialize)]
-pub struct Plan {
-    /// A roster for each of these follows the roster of entities.
-    pub contexts: Vec<Context>,
-    pub features: Vec<Feature>,
-    /// The label column that holds the season.
-    pub season: Option<usize>,
-    /// How many columns of numbers the models read.
-    pub numbers: usize,
-}
-
+/// What is known of the rated matches, their results apart.
 #[derive(Clone)]
-pub struct Ledger {
+pub struct History {
     pub plan: Plan,
     /// Roster 0 is the entities'.
     rosters: Vec<Roster>,
+    /// For each entity, how often it has played in another season than its last.
+    seasons: Table<u32>,
     /// For each feature, a memory for each slot of its roster.
     memories: Vec<Table<Memory>>,
+    /// For each pair of columns, each entity's last value, or NaN.
+    last_values: Vec<Table<f64>>,
     /// The values of contexts, seasons and periods.
     labels: Interner,
     /// A table of one, for the sake of its undo log.
     clock: Table<Clock>,
+    digests: Digests,
     /// Our code for each of the batch's, for entities (unless they are the same) and for labels.
     entity_codes: Option<Vec<u32>>,
     label_codes: Vec<Vec<u32>>,
@@ -59,7 +61,7 @@ pub struct Ledger {
 /// What a pass over a batch may do to the state.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
-    /// The batch has no results, and even its newcomers leave no trace.
+    /// Nothing: even the batch's newcomers leave no trace.
     Read,
     Write,
     /// Write, and log what is overwritten.
@@ -78,7 +80,7 @@ impl Access {
     }
 }
 
-impl Ledger {
+impl History {
     /// `seeded` are the entities that have an initial rating of their own.
     pub fn new(plan: Plan, seeded: Ids) -> Result<Self> {
         let mut labels = Interner::default();
@@ -88,9 +90,12 @@ impl Ledger {
         }
         Ok(Self {
             rosters,
+            seasons: Table::default(),
             memories: vec![Table::default(); plan.features.len()],
+            last_values: vec![Table::default(); plan.pairs.len()],
             labels,
             clock: Table::new(vec![Clock::START]),
+            digests: Digests::default(),
             entity_codes: None,
             label_codes: Vec::new(),
             plan,
@@ -120,6 +125,10 @@ impl Ledger {
         (self.clock[0].now, self.clock[0].ticks_per_day)
     }
 
+    pub fn advance_to(&mut self, time: f64) {
+        self.clock[0].idle_until = time;
+    }
+
     /// Our code for one entity: [`ABSENT`] for a newcomer under [`Access::Read`].
     #[inline(always)]
     pub fn entity(&mut self, id: Id, access: Access) -> Result<u32> {
@@ -127,13 +136,36 @@ impl Ledger {
         self.rosters[0].slot(id, access)
     }
 
-    /// Prepares for a batch whose sides are in our own codes already.
+    /// [`Self::entity`], or `None` for a newcomer whose name looks like a known one.
+    #[inline(always)]
+    pub fn entity_unless_misspelt(&mut self, id: Id, access: Access) -> Result<Option<u32>> {
+        match self.rosters[0].keys.find(id)? {
+            ABSENT if self.look_alike(id, false)?.is_some() => Ok(None),
+            ABSENT => self.entity(id, access).map(Some),
+            code => Ok(Some(code)),
+        }
+    }
+
+    pub fn knows(&mut self, id: Id) -> Result<bool> {
+        Ok(!self.entities().is_empty() && self.rosters[0].keys.find(id)? != ABSENT)
+    }
+
+    /// The known entity, or label, that a new one looks like.
+    pub fn look_alike(&mut self, id: Id, is_label: bool) -> Result<Option<Id<'_>>> {
+        let known = if is_label { &mut self.labels } else { &mut self.rosters[0].keys };
+        if known.ids().is_empty() || id.as_integer().is_some() || known.find(id)? != ABSENT {
+            return Ok(None);
+        }
+        Ok(known.look_alike(id)?.map(|code| known.ids().get(code as usize)))
+    }
+
+    /// Gets ready for a batch whose sides are in our own codes already.
     #[inline]
     pub fn expect_own_codes(&mut self) {
         self.entity_codes = None;
     }
 
-    /// Prepares for a batch with these sides.
+    /// Gets ready for a batch with these sides.
     pub fn admit(&mut self, sides: &Sides, access: Access) -> Result<()> {
         if self.entities().is_empty() && access == Access::Write {
             self.rosters[0] = Roster::of_entities(sides.ids.try_clone()?)?;
@@ -155,12 +187,10 @@ impl Ledger {
         Ok(())
     }
 
+    /// Checks a batch's kind of time, and finds our codes for its labels.
     #[inline(always)]
     fn begin(&mut self, batch: &Batch, access: Access) -> Result<()> {
-        if let Some(version) = access.version() {
-            self.clock.remember(0..1, version)?;
-        }
-        let clock = &mut self.clock[0];
+        let clock = self.clock.edit(0, access.version())?;
         if batch.time.is_some() && batch.ticks_per_day != clock.ticks_per_day {
             if !clock.now.is_nan() {
                 return Err(Error::input(
@@ -169,6 +199,7 @@ impl Ledger {
             }
             clock.ticks_per_day = batch.ticks_per_day;
         }
+        self.digests.truncate(clock.rated);
         self.label_codes.resize_with(batch.labels.len(), Vec::new);
         for (codes, column) in self.label_codes.iter_mut().zip(batch.labels) {
             codes.clear();
@@ -178,7 +209,17 @@ impl Ledger {
                 codes.push(access.code(&mut self.labels, Id::text(name))?.min(ABSENT - 1));
             }
         }
+        if access != Access::Read {
+            self.rosters[0].keys.hash_new_ids()?;
+            self.labels.hash_new_ids()?;
+        }
         Ok(())
+    }
+
+    /// Our code for one of the batch's entities.
+    #[inline(always)]
+    fn entity_code(&self, theirs: u32) -> u32 {
+        self.entity_codes.as_ref().map_or(theirs, |codes| codes[theirs as usize])
     }
 
     /// Our code for a row's label, or [`ABSENT`] for a null.
@@ -193,8 +234,23 @@ impl Ledger {
             visit(&mut roster.keys);
             visit(&mut roster.records);
         }
+        visit(&mut self.seasons);
         self.memories.iter_mut().for_each(|memories| visit(memories));
+        self.last_values.iter_mut().for_each(|values| visit(values));
         visit(&mut self.labels);
         visit(&mut self.clock);
+    }
+
+    /// Nothing done so far can be undone any more.
+    pub fn forget(&mut self) {
+        self.each_log(&mut |log| log.forget());
+        self.digests.truncate(self.clock[0].rated);
+        self.digests.forget();
+    }
+
+    pub fn bytes(&mut self) -> usize {
+        let mut bytes = self.digests.bytes();
+        self.each_log(&mut |log| bytes += log.bytes());
+        bytes
     }
 }

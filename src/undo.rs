@@ -47,6 +47,15 @@ impl<T: Copy> Table<T> {
         }
         Ok(())
     }
+
+    /// Logs an item if the update has a version, and hands it over to be changed.
+    #[inline(always)]
+    pub fn edit(&mut self, index: usize, version: Option<Version>) -> Result<&mut T> {
+        if let Some(version) = version {
+            self.remember(index..index + 1, version)?;
+        }
+        Ok(&mut self.items[index])
+    }
 }
 
 impl<T> Default for Table<T> {

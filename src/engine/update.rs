@@ -1,0 +1,414 @@
+//! Stage 3, the sequential loop: add up the sides, ask the outcome, and take each rule's step.
+//!
+//! With `PAIRS` it is compiled for one against one without periods, and keeps no more than the
+//! forecast needs.
+
+use std::ops::Range;
+
+use super::block::Learnt;
+use super::cells::Cells;
+use super::chunk::{Chunk, Columns, SkillColumns, Soundness, Sums, Terms};
+use super::layout::Layout;
+use super::pool;
+use super::rule::{FixedK, Rule, Step, Sum, with_rule};
+use crate::matches::ABSENT;
+use crate::math::Real;
+use crate::model::outcome::Row;
+use crate::model::{Belief, MultiplierTerms, Size, Skill};
+use crate::prepare::Participants;
+
+#[inline(never)]
+pub fn update<L: Layout, const PAIRS: bool>(
+    chunk: &Chunk<L>,
+    learnt: &mut Learnt<L::Cell>,
+    columns: &mut Columns<L::Real>,
+    sound: &mut Soundness<L::Real>,
+    strict: bool,
+) {
+    L::Real::vectorize(
+        #[inline(always)]
+        || {
+            let Chunk { model, tile, .. } = *chunk;
+            let (uncertain, first) = (model.is_uncertain(), chunk.participants().start);
+            for step in chunk.steps.clone() {
+                let participants = match PAIRS {
+                    true => 2 * step..2 * step + 2,
+                    false => tile.participants_before(step)..tile.participants_before(step + 1),
+                };
+                let this = Match::<L, PAIRS> { chunk, step, participants, first, uncertain };
+                if sound.note(this.rate(learnt, columns).within_bound(), step, strict) {
+                    return;
+                }
+            }
+            if L::ROWS > 1 && chunk.steps.end == tile.steps {
+                catch_up_pool(chunk, &mut learnt.pool, columns, tile.rows.len());
+            }
+        },
+    )
+}
+
+/// The row, or the rows in lanes, of one step.
+struct Match<'a, L: Layout, const PAIRS: bool> {
+    chunk: &'a Chunk<'a, L>,
+    step: usize,
+    participants: Range<usize>,
+    /// The chunk's first participant.
+    first: usize,
+    uncertain: bool,
+}
+
+impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
+    #[inline(always)]
+    fn rate(&self, learnt: &mut Learnt<L::Cell>, columns: &mut Columns<L::Real>) -> Size<L::Real> {
+        let Chunk { model, tile, .. } = *self.chunk;
+        let at = self.step - self.chunk.steps.start;
+        let pool = self.newcomers_start(learnt, columns);
+        let terms = &columns.terms[at];
+        let mut sums = [Sum::of(terms.sums[0]), Sum::of(terms.sums[1])];
+        let skills = model.skills.iter().zip(&learnt.skills).zip(&mut columns.skills);
+        for (index, ((skill, state), own)) in skills.enumerate() {
+            let pool =
+                pool.filter(|_| index == 0).map(|start| (start, columns.from_pool.as_slice()));
+            let part = with_rule!(model, skill, |rule| {
+                self.add_skill(rule, skill, &state.cells, own, pool)
+            });
+            let sum = &mut sums[usize::from(skill.pace)];
+            (sum.mean, sum.variance) = (sum.mean + part.mean, sum.variance + part.variance);
+            sum.gain += part.gain;
+            if !PAIRS {
+                own.totals[at] = Belief { mean: part.mean, variance: part.variance };
+            }
+        }
+        self.add_regressors(learnt, &mut columns.weights, &mut sums);
+
+        let [gap, pace] = &sums;
+        let (steps, chances, forecast_size) = self.steps(&sums, terms, &columns.multipliers);
+        columns.sums[at] = Sums { means: [gap.mean, pace.mean], variance: gap.variance, chances };
+        if L::ROWS == 1 && tile.unrated[self.step] != 0 {
+            return forecast_size;
+        }
+
+        let mut size = forecast_size;
+        self.update_pool(learnt, columns);
+        let skills = model.skills.iter().zip(&mut learnt.skills).zip(&mut columns.skills);
+        for ((skill, state), own) in skills {
+            let step = &steps[usize::from(skill.pace)];
+            with_rule!(model, skill, |rule| {
+                self.update_skill(rule, skill, &mut state.cells, own, (step, &mut size))
+            });
+        }
+        self.update_regressors(learnt, &mut columns.weights, &steps, &mut size);
+        if L::ROWS > 1 {
+            let rated = L::Real::zero().lt(L::load(&tile.weight, self.step));
+            size = Size(L::Real::select(rated, size.0, forecast_size.0));
+        }
+        size
+    }
+
+    /// Visits each participant with its coefficient in the skill's sum, and with its index in the
+    /// chunk's columns and in their `beliefs`.
+    #[inline(always)]
+    fn each_participant(&self, pace: bool, mut visit: impl FnMut(usize, f64, [usize; 2])) {
+        let start = self.participants.start;
+        if PAIRS {
+            for (side, x) in [(0, 1.0), (1, if pace { 1.0 } else { -1.0 })] {
+                visit(start + side, x, [start + side - self.first, side]);
+            }
+        } else {
+            for at in self.participants.clone() {
+                let share = self.chunk.tile.share(at);
+                visit(at, if pace { share.abs() } else { share }, [at - self.first; 2]);
+            }
+        }
+    }
+
+    /// If the row is in a period, whether this participant has played in it already.
+    #[inline(always)]
+    fn in_period(who: &Participants, at: usize) -> Option<bool> {
+        if PAIRS { None } else { who.in_period.get(at).copied() }
+    }
+
+    /// If the row is in a period, whether an earlier row opened it.
+    #[inline(always)]
+    fn continues(&self) -> Option<bool> {
+        if PAIRS { None } else { self.chunk.tile.continues.get(self.step).copied() }
+    }
+
+    /// Brings a skill of every participant up to date, and adds them up.
+    #[inline(always)]
+    fn add_skill<const N: usize>(
+        &self,
+        rule: impl Rule<N>,
+        skill: &Skill,
+        cells: &Cells<L::Cell>,
+        columns: &mut SkillColumns<L::Real>,
+        pool: Option<(L::Real, &[L::Real])>,
+    ) -> Sum<L::Real> {
+        let (roster, mut sum) = (&self.chunk.tile.rosters[skill.roster], Sum::of(L::Real::zero()));
+        self.each_participant(
+            skill.pace,
+            #[inline(always)]
+            |at, x, [index, kept]| {
+                let (slots, prior) = (L::items(&roster.own.slots, at), columns.priors[index]);
+                let belief = if Self::in_period(&roster.own, at) == Some(true) {
+                    cells.read_period::<L, N>(rule, slots[0])
+                } else {
+                    let mut belief = cells.read::<L, _, N>(rule, slots);
+                    if let Some(aging) = columns.aging.get(index) {
+                        belief = aging.apply(belief);
+                    }
+                    if let Some((start, from_pool)) = pool {
+                        belief.mean = from_pool[index].mul_add(start, belief.mean);
+                    }
+                    rule.start(belief, prior)
+                };
+                rule.add(&mut sum, belief, prior, x);
+                columns.beliefs[kept][0] = belief;
+                if !PAIRS {
+                    columns.beliefs[kept][1] = belief;
+                }
+            },
+        );
+        let participants = self.chunk.participants().len();
+        for (nth, (who, _)) in roster.transfers.iter().enumerate() {
+            self.each_participant(
+                skill.pace,
+                #[inline(always)]
+                |at, x, [index, _]| {
+                    let slots = L::items(&who.slots, at);
+                    if L::ROWS == 1 && slots[0] == ABSENT {
+                        return;
+                    }
+                    let belief = match Self::in_period(who, at) {
+                        Some(true) => cells.read_period::<L, N>(rule, slots[0]),
+                        _ => cells.read::<L, _, N>(rule, slots),
+                    };
+                    let share = columns.transfers[nth * participants + index];
+                    sum.mean = (belief.mean * x).mul_add(share, sum.mean);
+                },
+            );
+        }
+        sum
+    }
+
+    /// What the result says about the gap and about the pace; the chances that the outcome worked
+    /// out on the way; and the size of the sums.
+    #[inline(always)]
+    #[expect(clippy::type_complexity)]
+    fn steps(
+        &self,
+        [gap, pace]: &[Sum<L::Real>; 2],
+        terms: &Terms<L::Real>,
+        multipliers: &[Vec<MultiplierTerms<L::Real>>],
+    ) -> ([Step<L::Real>; 2], (L::Real, L::Real), Size<L::Real>) {
+        let Chunk { model, p, tile, .. } = *self.chunk;
+        let (sloped, has_pace) = (!model.slopes.is_empty(), model.outcome.points().is_some());
+        let (mut mean, mut variance) = (gap.mean, gap.variance);
+        if sloped {
+            (mean, variance) = (mean * terms.slope, variance * (terms.slope * terms.slope));
+        }
+        let row = row_of(self.chunk, self.step, [mean, pace.mean]);
+        let likelihood = model.outcome.likelihood(p, &row, self.uncertain.then_some(variance));
+        let mut evidence = likelihood.gap;
+        if !model.margins.is_empty() {
+            evidence = terms.margins.apply(evidence, likelihood.per_score, mean);
+        }
+        for multiplier in multipliers {
+            evidence = evidence.times(multiplier[self.step - self.chunk.steps.start].at(mean));
+        }
+        if sloped && self.uncertain {
+            evidence = evidence.through(terms.slope);
+        }
+        let (weight, mut size) = (L::load(&tile.weight, self.step), Size::of(mean));
+        let of_gap = match self.uncertain || has_pace {
+            true => gap.damp(evidence.times(weight)),
+            false => Step::undamped(evidence.times(weight)),
+        };
+        let mut steps = [of_gap; 2];
+        if has_pace {
+            steps[1] = pace.damp(likelihood.pace.times(weight));
+            size.add(pace.mean);
+        }
+        (steps, likelihood.chances, size)
+    }
+
+    #[inline(always)]
+    fn update_skill<const N: usize>(
+        &self,
+        rule: impl Rule<N>,
+        skill: &Skill,
+        cells: &mut Cells<L::Cell>,
+        columns: &mut SkillColumns<L::Real>,
+        (of_sum, size): (&Step<L::Real>, &mut Size<L::Real>),
+    ) {
+        let tile = self.chunk.tile;
+        let who = &tile.rosters[skill.roster].own;
+        let unrated = if L::ROWS == 1 { &[0] } else { L::items(&tile.unrated, self.step) };
+        self.each_participant(
+            skill.pace,
+            #[inline(always)]
+            |at, x, [index, kept]| {
+                let (slots, [before, after]) =
+                    (L::items(&who.slots, at), &mut columns.beliefs[kept]);
+                let mut step = rule.share(of_sum, x);
+                if let Some(continues) = Self::in_period(who, at) {
+                    step = cells.add_to_period::<L, N>(rule, (slots[0], continues), *before, step);
+                }
+                let learnt = rule.learn(*before, columns.priors[index], &step);
+                cells.write::<L, _, N>(rule, (slots, unrated), learnt);
+                size.add(learnt.mean);
+                if !PAIRS {
+                    *after = learnt;
+                }
+            },
+        );
+    }
+
+    /// Every row depends on the weights, so rows in lanes have none.
+    #[inline(always)]
+    fn add_regressors(
+        &self,
+        learnt: &Learnt<L::Cell>,
+        weights: &mut [[L::Real; 2]],
+        sums: &mut [Sum<L::Real>; 2],
+    ) {
+        let Chunk { model, tile, .. } = *self.chunk;
+        if const { L::ROWS > 1 } || model.regressors.is_empty() {
+            return;
+        }
+        let (rule, at) = (FixedK::of(model), self.step - self.chunk.steps.start);
+        let weights = &mut weights[at * model.regressors.len()..];
+        for ((slot, regressor), kept) in (0..).zip(&model.regressors).zip(weights) {
+            let (x, sum) =
+                (tile.inputs[regressor.input][self.step], &mut sums[usize::from(regressor.pace)]);
+            let latest = learnt.weights.read::<L, _, 1>(rule, &[slot]).mean;
+            kept[0] = match self.continues() {
+                Some(true) => learnt.weights.read_period::<L, 1>(rule, slot).mean,
+                _ => latest,
+            };
+            if !PAIRS {
+                kept[1] = latest;
+            }
+            sum.mean += kept[0] * x;
+            if rule.damped {
+                sum.gain += self.regressor_k(learnt, slot) * (x * x);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn regressor_k(&self, learnt: &Learnt<L::Cell>, slot: u32) -> L::Real {
+        let played = self.chunk.tile.played[self.step];
+        L::from_cells(
+            #[inline(always)]
+            |_| learnt.regressor_k[slot as usize].get(played, &learnt.p),
+        )
+    }
+
+    #[inline(always)]
+    fn update_regressors(
+        &self,
+        learnt: &mut Learnt<L::Cell>,
+        weights: &mut [[L::Real; 2]],
+        steps: &[Step<L::Real>; 2],
+        size: &mut Size<L::Real>,
+    ) {
+        let Chunk { model, p, tile, .. } = *self.chunk;
+        if const { L::ROWS > 1 } || model.regressors.is_empty() {
+            return;
+        }
+        let (rule, at) = (FixedK::of(model), self.step - self.chunk.steps.start);
+        let weights = &mut weights[at * model.regressors.len()..];
+        for ((slot, regressor), kept) in (0..).zip(&model.regressors).zip(weights) {
+            let (before, mut step) = (Belief::certain(kept[0]), steps[usize::from(regressor.pace)]);
+            let gradient = &mut step.evidence.gradient;
+            *gradient = *gradient * tile.inputs[regressor.input][self.step];
+            if let Some(penalty) = regressor.penalty {
+                *gradient = *gradient - penalty.gradient(p, before.mean) * tile.weight[self.step];
+            }
+            if let Some(continues) = self.continues() {
+                step = learnt.weights.add_to_period::<L, 1>(rule, (slot, continues), before, step);
+            }
+            let after = rule.learn(before, self.regressor_k(learnt, slot), &step);
+            learnt.weights.write::<L, _, 1>(rule, (&[slot], &[0]), after);
+            size.add(after.mean);
+            if !PAIRS {
+                kept[1] = after.mean;
+            }
+        }
+    }
+
+    /// The rating that a newcomer starts with, if the step has one and the model has a pool.
+    #[inline(always)]
+    fn newcomers_start(
+        &self,
+        learnt: &mut Learnt<L::Cell>,
+        columns: &mut Columns<L::Real>,
+    ) -> Option<L::Real> {
+        let Chunk { model, p, tile, .. } = *self.chunk;
+        let newcomers = model.newcomers.filter(|_| tile.debuts[self.step])?;
+        if L::ROWS > 1 {
+            catch_up_pool(
+                self.chunk,
+                &mut learnt.pool,
+                columns,
+                tile.row_at[self.step * L::ROWS] as usize,
+            );
+        }
+        let level = pool::level(&learnt.pool, self.continues() == Some(true));
+        Some(
+            L::from_cells(
+                #[inline(always)]
+                |_| level,
+            ) + p[newcomers.offset],
+        )
+    }
+
+    #[inline(always)]
+    fn update_pool(&self, learnt: &mut Learnt<L::Cell>, columns: &mut Columns<L::Real>) {
+        let Chunk { model, tile, .. } = *self.chunk;
+        let Some(newcomers) = model.newcomers else { return };
+        let (beliefs, mut mean) = (&columns.skills[0].beliefs, L::Real::zero());
+        self.each_participant(
+            true,
+            #[inline(always)]
+            |_, x, [_, kept]| mean += beliefs[kept][0].mean * (0.5 * x),
+        );
+        if L::ROWS > 1 {
+            columns.mean_ratings[self.step] = mean;
+        } else {
+            let row = (L::cell(&mean, 0), tile.weight[self.step]);
+            pool::learn(&mut learnt.pool, learnt.p[newcomers.rate], row, self.continues());
+        }
+    }
+}
+
+/// Rows in lanes are out of order, so the pool takes them in only when it is needed: those before
+/// row `end`, which have all been rated by then.
+#[inline(always)]
+fn catch_up_pool<L: Layout>(
+    Chunk { model, p, tile, .. }: &Chunk<L>,
+    pool: &mut Cells<L::Cell>,
+    columns: &mut Columns<L::Real>,
+    end: usize,
+) {
+    let Some(newcomers) = model.newcomers else { return };
+    let rate = L::cell(&p[newcomers.rate], 0);
+    for &position in &tile.positions[std::mem::replace(&mut columns.pooled, end)..end] {
+        let (position, weight) = (position as usize, tile.weight[position as usize]);
+        if weight > 0.0 {
+            let mean = L::cell(&columns.mean_ratings[position / L::ROWS], position % L::ROWS);
+            pool::learn(pool, rate, (mean, weight), None);
+        }
+    }
+}
+
+/// What an outcome reads of a step with this gap and pace.
+#[inline(always)]
+pub fn row_of<L: Layout>(chunk: &Chunk<L>, step: usize, [gap, pace]: [L::Real; 2]) -> Row<L::Real> {
+    let (tile, mut points) = (chunk.tile, [L::Real::zero(); 2]);
+    if let Some([a, b]) = chunk.model.outcome.points() {
+        points = [L::load(&tile.inputs[a], step), L::load(&tile.inputs[b], step)];
+    }
+    Row { gap, pace, score: L::load(&tile.score, step), points }
+}

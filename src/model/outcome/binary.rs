@@ -1,0 +1,44 @@
+//! Scores from 0 to 1, forecast by a logistic or a normal curve.
+
+use std::f64::consts::{FRAC_PI_8, LN_10, SQRT_2};
+
+use super::{Evidence, Likelihood};
+use crate::math::{Real, logistic_of_bounded, normal_cdf};
+
+pub struct Logistic;
+
+impl Logistic {
+    /// A variance v flattens the curve by about sqrt(1 + SPREAD · v). This is MacKay's value.
+    pub const SPREAD: f64 = FRAC_PI_8;
+
+    /// Of a win and of a loss.
+    #[inline(always)]
+    pub fn chances<R: Real>(gap: R) -> (R, R) {
+        logistic_of_bounded(gap)
+    }
+
+    #[inline(always)]
+    pub fn likelihood<R: Real>(gap: R, score: R) -> Likelihood<R> {
+        likelihood(Self::chances(gap), score)
+    }
+}
+
+pub struct Probit;
+
+impl Probit {
+    /// Elo's own curve: each side's performance has a standard deviation of half a scale.
+    const SLOPE: f64 = SQRT_2 / LN_10;
+    pub const SPREAD: f64 = Self::SLOPE * Self::SLOPE;
+
+    #[inline(always)]
+    pub fn chances<R: Real>(gap: R) -> (R, R) {
+        normal_cdf(gap * Self::SLOPE)
+    }
+}
+
+/// Elo's step, y − E, whatever the curve.
+#[inline(always)]
+pub fn likelihood<R: Real>(chances: (R, R), score: R) -> Likelihood<R> {
+    let (win, _) = chances;
+    Likelihood::of_gap(Evidence { gradient: score - win, curvature: win * (-win + 1.0) }, chances)
+}

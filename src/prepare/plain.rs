@@ -1,0 +1,83 @@
+//! Prepares rows for plain models, which need nothing of the past but the number of matches.
+
+use super::digest::hash_result;
+use super::{Access, History, PlainRow, Roster, Shape, Tile};
+use crate::error::Result;
+use crate::matches::Batch;
+use crate::memory;
+
+impl History {
+    /// It goes over a few rows at a time in short passes, most of which most batches skip.
+    #[inline(always)]
+    pub(super) fn prepare_plain(
+        &mut self,
+        batch: &Batch,
+        access: Access,
+        tile: &mut Tile,
+    ) -> Result<()> {
+        const AT_A_TIME: usize = 32;
+        (tile.shape, tile.most_played) = (Shape::Plain, 0);
+        memory::grow(&mut tile.plain, tile.rows.len(), PlainRow::default())?;
+        tile.plain.truncate(tile.rows.len());
+        let (Roster { keys, records, .. }, clock) = (&mut self.rosters[0], &mut self.clock[0]);
+        let ids = keys.hashes();
+        let far = memory::outgrows_cache(records);
+        let mut hashes = [0; AT_A_TIME];
+        for (index, plain) in tile.plain.chunks_mut(AT_A_TIME).enumerate() {
+            let start = tile.rows.start + index * AT_A_TIME;
+            let rows = start..start + plain.len();
+            let later = start + 8 * AT_A_TIME..start + 9 * AT_A_TIME;
+            if later.start < batch.rows {
+                memory::prefetch_all(batch.score.unwrap_or_default(), later.clone());
+                memory::prefetch_all(batch.sides[0].members, later.clone());
+                memory::prefetch_all(batch.sides[1].members, later);
+                (0..AT_A_TIME)
+                    .step_by(2)
+                    .for_each(|row| memory::prefetch_to_write(plain, 2 * AT_A_TIME + row));
+            }
+            let [a, b] = batch.sides.map(|side| &side.members[rows.clone()]);
+            for ((row, plain), (&a, &b)) in rows.clone().zip(&mut *plain).zip(a.iter().zip(b)) {
+                let (score, weight) = batch.result(row);
+                *plain = PlainRow { slots: [a, b], played: [0; 2], score, weight };
+            }
+            if let Some(codes) = &self.entity_codes {
+                for plain in &mut *plain {
+                    plain.slots = plain.slots.map(|code| codes[code as usize]);
+                }
+            }
+            if far {
+                for &PlainRow { slots: [a, b], .. } in &*plain {
+                    memory::prefetch(records, a as usize);
+                    memory::prefetch(records, b as usize);
+                    memory::prefetch(ids, a as usize);
+                    memory::prefetch(ids, b as usize);
+                }
+            }
+            if let Some(version) = access.version() {
+                for &PlainRow { slots: [a, b], .. } in &*plain {
+                    records.remember(a as usize..a as usize + 1, version)?;
+                    records.remember(b as usize..b as usize + 1, version)?;
+                }
+            }
+            let (records, mut rated, mut most) = (&mut **records, 0, tile.most_played);
+            for (row, plain) in rows.zip(plain) {
+                let time = batch.time_of(row);
+                clock.check(time, batch, row)?;
+                if plain.weight > 0.0 {
+                    clock.now = if time.is_nan() { clock.now } else { time };
+                    plain.played = plain.slots.map(|slot| records[slot as usize].count(clock.now));
+                    most = most.max(plain.played[0]).max(plain.played[1]);
+                    let sides = plain.slots.map(|slot| ids[slot as usize]);
+                    hashes[rated % AT_A_TIME] = hash_result(sides, plain.score, plain.weight, time);
+                    rated += 1;
+                }
+            }
+            if rated > 0 {
+                (tile.most_played, clock.open_period, clock.idle_until) =
+                    (most, f64::NAN, f64::NAN);
+                clock.rated = self.digests.extend(&hashes[..rated], access)?;
+            }
+        }
+        Ok(())
+    }
+}
