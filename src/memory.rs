@@ -13,18 +13,26 @@ pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
 }
 
 /// Lengthens `items` to at least `len` with copies of `blank`.
-#[inline]
+#[inline(always)]
 pub fn grow<T: Clone>(items: &mut Vec<T>, len: usize, blank: T) -> Result<()> {
-    if len > items.len() {
-        reserve(items, len - items.len())?;
-        items.resize(len, blank);
-    }
+    if len > items.len() { lengthen(items, len, blank) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn lengthen<T: Clone>(items: &mut Vec<T>, len: usize, blank: T) -> Result<()> {
+    reserve(items, len - items.len())?;
+    items.resize(len, blank);
     Ok(())
 }
 
 /// Makes `items` into `len` copies of `blank`.
-#[inline]
+#[inline(always)]
 pub fn refill<T: Clone>(items: &mut Vec<T>, len: usize, blank: T) -> Result<()> {
+    // One live match after another finds the columns as long as it wants them.
+    if let ([only], 1) = (items.as_mut_slice(), len) {
+        *only = blank;
+        return Ok(());
+    }
     items.clear();
     grow(items, len, blank)
 }
