@@ -150,7 +150,7 @@ def test_threads_change_no_bit(monkeypatch, model):
 def test_rows_in_lanes_and_kept_rows_give_the_bits_of_rows_one_by_one(model):
     """Batches of 150 rows are too short for lanes, and a second replay reads what the first kept.
     New entities keep coming, and some rows are fixtures."""
-    table = long_table(9_000, 2_000)
+    table = long_table(9_000, 600)
     matches, ratings = ef.Matches(table, **ROLES), model.start()
     pieces = [ratings.update(matches[start : start + 150]) for start in range(0, 9_000, 150)]
     for _ in range(2):

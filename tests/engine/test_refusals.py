@@ -168,5 +168,7 @@ def test_times_with_and_without_a_zone_are_not_mixed():
 def test_a_misspelt_context_is_pointed_out():
     matches = ef.Matches({"w": ["A"], "l": ["B"], "on": ["Clay"]}, winner="w", loser="l")
     ratings = ef.Elo(skills=[ef.Skill("court", context="on")]).replay(matches).ratings
-    with pytest.warns(UserWarning, match="no rated match has the on 'clay'.*Clay"):
+    with pytest.raises(ef.InputError, match=r"clay.*Did you mean.*Clay"):
         ratings.table(context={"on": "clay"})
+    with pytest.warns(UserWarning, match="no rated match has the on 'Cley'.*Clay"):
+        ratings.table(context={"on": "Cley"})

@@ -14,11 +14,20 @@ DATES = TABLE["date"].to_pylist()
 @pytest.mark.parametrize("period", [None, "season"])
 def test_as_of_equals_a_replay_of_the_rows_up_to_then(model, period):
     run = model.replay(matches(period=period))
-    for day in DATES[0], DATES[70], DATES[70] + dt.timedelta(1), DATES[-1]:
+    for day in DATES[0], DATES[70], DATES[-1]:
         rows = sum(each <= day for each in DATES)
         expected = model.replay(matches(0, rows, period=period)).ratings
         assert_same(run.as_of(day), expected)
         assert run.as_of(day.isoformat())["Alderwick Rovers"] == expected["Alderwick Rovers"]
+
+
+def test_as_of_a_day_without_matches_counts_the_idle_days():
+    rows = ef.Matches(winner=["A", "C"], loser=["B", "D"], time=[0, 100])
+    fading = ef.Elo(k_factor=400, half_life=30).replay(rows)
+    assert [fading.as_of(day)["A"] for day in (0, 30, 60)] == pytest.approx([1700, 1600, 1550])
+    drifting = ef.Elo(k_factor=ef.Kalman(sd=300, drift=10)).replay(rows)
+    then, later = (drifting.as_of(day).table()["sd"][0].as_py() for day in (0, 30))
+    assert later**2 == pytest.approx(then**2 + 30 * 10**2)
 
 
 def test_before_the_first_match_nobody_is_listed():

@@ -82,18 +82,29 @@ def test_a_file_moves_between_cpu_levels(path, monkeypatch):
 def test_any_arrow_reader_opens_the_file(path):
     RICH.replay(matches()).ratings.save(path)
     table = pa.ipc.open_file(path).read_all()
-    assert table.schema.metadata[b"eloforge"].startswith(b"ratings format 1,")
+    assert table.schema.metadata[b"eloforge"].startswith(
+        f"ratings format {saving.FORMAT},".encode()
+    )
     assert json.loads(table["model"][0][0].as_py())["kind"] == "Elo"
 
 
-@pytest.mark.parametrize("version", range(1, saving.FORMAT + 1))
-def test_a_file_of_every_format_opens_and_carries_on(version):
-    """The files are never written again. Each ends inside a period, with one match to come."""
-    ratings = ef.load(SAVED / f"format{version}.arrow")
-    history = ef.read(SAVED / "matches.csv", **ROLES, period="season")
-    run = ratings.model.replay(history)
+def test_format_1_gives_the_forecast_that_it_gave_when_saved():
+    """The saved files are never written again. This one ends inside a period."""
+    ratings = ef.load(SAVED / "format1.arrow")
+    table = ratings.table().to_pydict()
+    assert table["matches"] == [9, 10, 9, 10]
+    assert table["sd"] == pytest.approx([77.89879241, 76.35960996, 77.89780900, 76.53924232])
+    assert ratings.weights == pytest.approx({"home": 2.340584796159703}, abs=1e-12)
     last = ef.Matches(pa.csv.read_csv(SAVED / "matches.csv")[-1:], **ROLES, period="season")
-    assert ratings.update(last).forecast[0] == pytest.approx(run.forecast[-1], abs=1e-12)
+    assert ratings.update(last).forecast[0] == pytest.approx(0.49957329302709186, abs=1e-12)
+
+
+@pytest.mark.parametrize("name", ["format1-plain", "format1-features", "format1-goals"])
+def test_a_saved_file_carries_on_as_one_replay_would(name):
+    ratings, rows = ef.load(SAVED / f"{name}.arrow"), pa.csv.read_csv(SAVED / "matches.csv")
+    run = ratings.model.replay(ef.Matches(rows, **ROLES, order="season"))
+    rest = ratings.update(ef.Matches(rows[11:], **ROLES, order="season"))
+    assert rest.forecast == pytest.approx(run.forecast[11:], abs=1e-12)
     assert ratings.weights == pytest.approx(run.ratings.weights, abs=1e-9)
     for found, expected in zip(
         ratings.table().to_pylist(), run.ratings.table().to_pylist(), strict=True

@@ -184,7 +184,7 @@ def test_a_final_that_is_listed_first_reaches_no_feature_of_its_semi_finals(orde
 
     X, _ = training_set(run(order=order))
     assert X["rating_gap"].to_pylist()[:3] == X["matches_a"].to_pylist()[:3] == [0, 0, 0]
-    assert X == training_set(run(period="day"))[0]
+    assert training_set(run(period="day"))[0] == X
     transformer = EloTransformer(a="w", b="l", time="day", order=order)
     fitted = transformer.fit_transform(cup, [1] * 4)
     assert fitted[:, 2].tolist() == transformer.transform(cup)[:, 2].tolist() == [0, 0, 0, 30]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from eloforge import _core
 from eloforge.arrays import Bools, Floats, Rows, Scalar
 from eloforge.data.arrow import as_arrow
-from eloforge.data.batch import Labels
+from eloforge.data.batch import Batch, Labels
 from eloforge.data.periods import take_periods
 from eloforge.data.sides import as_codes, from_codes, side_ids
 from eloforge.data.sorting import stable_sort
@@ -41,6 +41,8 @@ class OrderedRows:
     result_columns: set[str] = field(default_factory=set)
     # The columns that models have asked for, kept for the next replay.
     converted: dict[Any, Any] = field(default_factory=dict)
+    # The batches that the engine has prepared. `replace` starts it afresh.
+    prepared: dict[Any, Batch] = field(init=False, default_factory=dict)
 
     def rated(self) -> Bools:
         """Which rows have a result and some weight."""
@@ -122,7 +124,7 @@ class OrderedRows:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "sides": as_codes(self.sides), "converted": {}}
+        return {**vars(self), "sides": as_codes(self.sides), "converted": {}, "prepared": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, sides=from_codes(*state["sides"]))

@@ -14,9 +14,9 @@ def kept_batch(matches: Matches, program: Program, stop: int | None = None) -> B
     """`batch_of`, with a cache in which the engine keeps these rows once it has prepared them."""
     if not isinstance(matches, Matches):
         raise TypeError(f"expected eloforge.Matches, got {type(matches).__name__}")
-    kept = matches.ordered.converted.setdefault(kept_batch, {})
+    kept = matches.ordered.prepared
     key = program.plan_key, len(matches) if stop is None else stop
-    batch: Batch | None = kept.pop(key, None)
+    batch = kept.pop(key, None)
     if batch is None:
         batch = batch_of(matches, program.needs, stop=stop)._replace(cache=_core.Cache())
     kept[key] = batch

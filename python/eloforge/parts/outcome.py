@@ -95,11 +95,12 @@ class Goals(Outcome):
             0.082085
         """
         pairs = np.ascontiguousarray(means, np.float64)
-        if pairs.shape[-1:] != (2,) or not (np.isfinite(pairs) & (pairs >= 0)).all():
+        if pairs.shape[-1:] != (2,) or (np.isinf(pairs) | (pairs < 0)).any():
             raise ValueError("expected a pair of mean goals, each 0 or more, or rows of pairs")
         if not isinstance(most, Integral) or most < 0:
             raise ValueError(f"most is {most!r}, expected a whole number of goals")
         limits.check_room(pairs.size // 2 * (int(most) + 1) ** 2, "these scorelines")
         tables = np.zeros((*pairs.shape[:-1], most + 1, most + 1))
         _core.scorelines(pairs.reshape(-1), self.low_score, most, tables.reshape(-1))
+        tables[np.isnan(pairs).any(axis=-1)] = np.nan
         return tables
