@@ -5,15 +5,22 @@ import pytest
 import eloforge as ef
 
 
-@pytest.fixture(params=["Matches", "scan by 1", "scan by 2", "scan"])
-def way_in(request):
+@pytest.fixture(params=["Matches", "read", "scan by 1", "scan by 2", "scan", "scan a file by 1"])
+def way_in(request, tmp_path):
     """A function from columns and roles to something to replay."""
 
     def make(data, **roles):
-        if request.param == "Matches":
+        way = request.param
+        if way == "Matches":
             return ef.Matches(data, **roles)
-        rows = int(request.param[-1]) if request.param[-1].isdigit() else 1000
-        return ef.scan(pa.table(data), batch_rows=rows, **roles)
+        source = pa.table(data)
+        if way in ("read", "scan a file by 1"):
+            source = tmp_path / "matches.arrows"
+            with pa.ipc.new_stream(source, pa.table(data).schema) as writer:
+                writer.write(pa.table(data))
+        if way == "read":
+            return ef.read(source, **roles)
+        return ef.scan(source, batch_rows=int(way[-1]) if way[-1].isdigit() else 1000, **roles)
 
     return make
 

@@ -34,6 +34,19 @@ def test_text_that_differs_only_in_digits_goes_in_counting_order(forecasts, roun
     assert forecasts(cup(rounds), **ROLES, order="round")["forecast"] == PLAYED
 
 
+@pytest.mark.parametrize(
+    "rounds",
+    [
+        ["-2", "-1", "3"],
+        ["0.25", "0.5", "1"],
+        ["31/01/2024", "13/02/2024", "14/02/2024"],
+        ["31 Jan 2024", "Feb 2 2024", "3 Mar 2024"],
+    ],
+)
+def test_numbers_and_dates_in_text_go_in_their_own_order(forecasts, rounds):
+    assert forecasts(cup(rounds), **ROLES, order="round")["forecast"] == PLAYED
+
+
 @pytest.mark.parametrize("width", [0, 6])
 def test_many_serial_names(width):
     names = [f"m{number:0{width}}" for number in range(1500, 0, -1)]
@@ -45,10 +58,10 @@ def test_many_serial_names(width):
     "rounds",
     [
         ROUNDS,
-        ["", "1", "x"],
+        ["1", "2", "F"],
         ["R64", "R32", "R16"],
         ["1/8", "1/4", "1/2"],
-        ["31/01/2024", "01/02/2024", "02/02/2024"],
+        ["31/01/24 (1)", "01/02/24 (1)", "02/02/24 (1)"],
         ["Week 52 2023", "Week 1 2024", "Week 2 2024"],
         ["12:30 PM", "1:00 PM", "2:00 PM"],
     ],

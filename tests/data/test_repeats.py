@@ -43,7 +43,10 @@ def league(days=300):
 
 
 def test_matches_from_both_sides_are_refused(rate):
-    with pytest.raises(ef.InputError, match=r'row 1 is row 0 from the other side.*repeats="drop"'):
+    with pytest.raises(
+        ef.InputError,
+        match=r'(row 1 is row 0|row 2 is .*row 1) from the other side.*repeats="drop"',
+    ):
         rate(BOTH_SIDES, **ROLES)
     assert rate(BOTH_SIDES, **ROLES, repeats="drop") == ONCE
     assert rate(BOTH_SIDES, **ROLES, repeats="keep")["Leek"] > 1515
@@ -190,7 +193,7 @@ def test_a_count_repeats_its_row(way_in, forecasts, roles):
     model = ef.Elo(k_factor=ef.Kalman(drift=0), terms=[ef.Term(ef.Experience(), weight=9)])
     expected = model.replay(ef.Matches(REPEATED, **roles, repeats="keep"))
     run = model.replay(way_in(VOTES, **roles, count="n"))
-    assert run.ratings.table() == expected.ratings.table()
+    assert run.ratings.table().to_pydict() == expected.ratings.table().to_pydict()
     assert run.metrics().to_dict() == pytest.approx(expected.metrics().to_dict())
     assert forecasts(VOTES, model, **roles, count="n")["forecast"] == expected.forecast.tolist()
 

@@ -46,12 +46,12 @@ def test_a_winning_team_is_named_whole_or_by_a_member(forecasts):
     data = {"a": ["Ann/Bo"] * 3, "b": ["Cy/Di"] * 3, "won": ["Bo / Ann", "Di", "Annie"]}
     roles = {"a": "a", "b": "b", "winner": "won", "team_separator": "/"}
     assert forecasts(data, **roles, aliases={"Annie": "Ann"})["score"] == [1, 0, 1]
-    with pytest.raises(ef.InputError, match=r'row 1.*got "Ann/Di".*aliases='):
+    with pytest.raises(ef.InputError, match=r'got "Ann/Di".*aliases='):
         forecasts(data | {"won": ["Ann", "Ann/Di", "Bo"]}, **roles)
 
 
 def test_a_winner_who_did_not_play_is_refused(rate):
-    with pytest.raises(ef.InputError, match=r'row 1, column "won": got "Ann".*labels='):
+    with pytest.raises(ef.InputError, match=r'column "won": got "Ann".*labels='):
         rate(GAMES | {"won": ["Ann"] * 3}, **SIDES, winner="won")
 
 

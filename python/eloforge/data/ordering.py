@@ -14,7 +14,7 @@ from eloforge.data.ordered import OrderedRows
 from eloforge.data.sides import is_list_of_names, members
 from eloforge.data.sorting import is_sorted, stable_sort, starts_of_runs
 from eloforge.data.source import Source, quote
-from eloforge.data.text_order import counting_order
+from eloforge.data.text_order import as_typed, counting_order
 from eloforge.data.times import Times
 from eloforge.errors import InputError, some
 
@@ -58,6 +58,8 @@ def key_of(column: Column, listed: Sequence[Any] | None, score: Floats) -> Key:
     elif column.has_own_order():
         pass
     elif column.holds_text():
+        if (typed := as_typed(column, distinct)) is not None:
+            return key_of(typed, None, score)
         ranks, patterns = counting_order(distinct)
     else:
         import pyarrow.compute as pc

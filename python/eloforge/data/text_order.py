@@ -4,6 +4,8 @@ A text's pattern is the text with each number written as 0. There may be million
 the ids of matches, so the work is done on all their bytes at once.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +14,46 @@ from numpy.typing import NDArray
 
 from eloforge.arrays import Bools, Rows
 from eloforge.data.arrow import as_arrow, as_numpy
+from eloforge.data.column import Column
+from eloforge.data.dates import parse_dates
+from eloforge.data.notation import AmbiguousError
+from eloforge.data.numbers import parse_numbers
 from eloforge.data.sorting import dense_ranks
+from eloforge.errors import InputError
 
 # Text with more numbers than this has no order.
 MOST_NUMBERS = 8
+# A column with a cell such as 1.10 counts rounds and their games. It holds no fractions.
+ROUND_AND_GAME = r"^\d+\.\d*[1-9]0$"
 _KNOCKOUT_SIZES = 2 ** np.arange(1, 10)
+
+
+def as_typed(column: Column, distinct: pa.Array) -> Column | None:
+    """The column as numbers or as dates, if that is what all its text is."""
+    import pyarrow.compute as pc
+
+    def as_numbers(cells: Column) -> pa.ChunkedArray:
+        numbers = parse_numbers(cells)
+        return pa.chunked_array([as_arrow(numbers, nulls=np.isnan(numbers))])
+
+    def has(regex: str, texts: pa.Array) -> bool:
+        return bool(as_numpy(pc.match_substring_regex(texts, regex)).any())
+
+    # Counting is exact for whole numbers, however long. Each attempt below takes far longer.
+    start = distinct[:1000]
+    parse: Callable[[Column], pa.ChunkedArray]
+    if has(r"^\s*(-\d|\d+[.,]\d+(e.*)?\s*$)", start) and not has(ROUND_AND_GAME, distinct):
+        parse = as_numbers
+    elif has(r"\d[-/.]\d\d?[-/.]\d|\pL{3}.* \d{4}|\d[- ]\pL{3}", start[:1]):
+        parse = parse_dates
+    else:
+        return None
+    try:
+        return replace(column, values=parse(column))
+    except AmbiguousError:
+        raise
+    except InputError:
+        return None
 
 
 def counting_order(texts: pa.Array) -> tuple[Rows, Rows]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eloforge.arrays import Bools
-from eloforge.data import dates, notation, numbers, roles, source, times
+from eloforge.data import dates, notation, numbers, roles, source, text_order, times
 from eloforge.data.arrow import as_arrow, as_numpy, is_number
 from eloforge.data.column import Column, is_text
 from eloforge.errors import InputError
@@ -83,6 +83,7 @@ def _from_text(column: Column, role: str | None) -> pa.ChunkedArray:
     if (
         role in (*roles.SIDES, "text")
         or matching(text, r"(?i)^([yn]|0x.*)$" + r"|^0\d+$" * (not role)).any()
+        or (role == "order" and matching(text, text_order.ROUND_AND_GAME).any())
     ):
         return text
     values = text.take(as_arrow(np.arange(len(text)), nulls=matching(text, _MISSING)))

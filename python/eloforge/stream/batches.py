@@ -9,7 +9,6 @@ import pyarrow as pa
 from eloforge import _core
 from eloforge.data.batch import Needs, Window
 from eloforge.data.matches import Matches
-from eloforge.data.notation import Notation
 from eloforge.data.reading import read_rows, read_sides
 from eloforge.data.scope import Scope
 from eloforge.data.screening import Screening
@@ -61,7 +60,7 @@ class BatchReader:
         roles = {role: given for role, given in scan.roles.items() if given is not None}
         self._roles, self._screening = roles, Screening(streamed=True)
         drops = roles.get("repeats") == "drop"
-        sources = _read_alike(scan.sources([*needs.columns, *filter(None, [scope.where])]))
+        sources = scan.sources([*needs.columns, *filter(None, [scope.where])])
         if "time" in roles:
             batches = forwards(
                 sources, roles["time"], roles.get("time_unit"), undated_last=undated_last
@@ -84,14 +83,6 @@ class BatchReader:
 
     def finish(self) -> None:
         self._screening.warn()
-
-
-def _read_alike(sources: Iterator[Source]) -> Iterator[Source]:
-    """What one batch has shown of how dates and numbers are written holds for the next."""
-    notation = Notation()
-    for source in sources:
-        vars(source).setdefault("notation", notation)
-        yield source
 
 
 def ahead(items: Iterator[Item]) -> Generator[Item, None, None]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from eloforge.data.column import Column
+from eloforge.data.arrow import is_number
+from eloforge.data.column import Column, is_text
 from eloforge.data.source import Source, quote
 from eloforge.data.times import Times, TimeUnit
 from eloforge.errors import InputError
@@ -50,6 +51,11 @@ class Joined(Source):
         parts = [read(source)[start:stop] for source, start, stop in self._stretches]
         if any(part.type != parts[0].type for part in parts):
             parts = [_in_common_type(Column(name, part, self)) for part in parts]
+        if any(is_text(part.type) for part in parts):
+            # A file's batch of the rounds 1 and 2 is typed as numbers, and one with "F" as text.
+            parts = [
+                part.cast(pa.large_string()) if is_number(part.type) else part for part in parts
+            ]
         if all(part.type == parts[0].type for part in parts):
             return pa.chunked_array([c for part in parts for c in part.chunks], parts[0].type)
         try:
