@@ -84,6 +84,13 @@ def test_a_self_match_is_warned_of_alike_by_every_way_in(rate):
     assert len(caught) == 1
 
 
+def test_a_leaderboard_warns_of_names_that_look_alike():
+    names = {"winner": ["St Pauli", "Bude"], "loser": ["Bude", "st. pauli"]}
+    with pytest.warns(UserWarning, match=r'"st. pauli" and "St Pauli".*aliases='):
+        ef.leaderboard(ef.Matches(**names), intervals=None)
+    ef.leaderboard(ef.Matches(**names, aliases={"st. pauli": "St Pauli"}), intervals=None)
+
+
 def test_1_and_1_point_0_are_one_player():
     assert ef.Matches(winner=[1, 2], loser=[2.0, 1.0]).entities.to_pylist() == [1, 2]
     found = ef.Matches(winner=["1", "3.0"], loser=["2", "1.0"]).entities.to_pylist()

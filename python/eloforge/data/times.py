@@ -52,13 +52,6 @@ class Calendar:
     def for_ticks(cls, ticks_per_day: float) -> "Calendar":
         return cls(pa.float64() if ticks_per_day == 1 else pa.timestamp("us"))
 
-    @classmethod
-    def of_one(cls, time: Any, option: str, timed: str | None) -> "Calendar":
-        """The calendar of matches that begin with this time."""
-        times = _one(time, option, None)
-        times.calendar.check_days(times.ticks[0], times.ticks[0], timed, option)
-        return times.calendar
-
     def ticks(self, time: Any, option: str) -> float:
         """One time that the user gave as `option`. Without a zone, it is in the matches' zone."""
         zone = getattr(self.type, "tz", None)

@@ -51,6 +51,12 @@ def check_spelling(
             _report(pairs, f" in column {quote(column)}", only, "spell it one way")
 
 
+def warn_of_look_alikes(matches: Matches) -> None:
+    """For matches that are rated without a replay."""
+    if pairs := matches.ordered.sides.look_alikes():
+        _report(pairs, "", set(), "give it to aliases=")
+
+
 def _played(batch: Batch) -> Bools:
     score = np.full(batch.rows, np.nan) if batch.score is None else batch.score[: batch.rows]
     return ~np.isnan(score)

@@ -12,6 +12,7 @@ import pyarrow as pa
 from eloforge import _core, limits
 from eloforge.arrays import Floats
 from eloforge.data.matches import Matches
+from eloforge.engine.spelling import warn_of_look_alikes
 from eloforge.errors import InputError, some, suggest
 from eloforge.model.elo import Elo
 from eloforge.order_free.board import Leaderboard, plausible_ranks, ranked_in_groups
@@ -81,6 +82,7 @@ def leaderboard(
     )
     _check_size(pairings, intervals, resamples)
     _check_cluster(matches, cluster)
+    warn_of_look_alikes(matches)
 
     ids = matches.entities
     graph = Graph.of(pairings, ids)
