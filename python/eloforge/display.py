@@ -4,18 +4,22 @@ import html
 import math
 import unicodedata
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 import pyarrow as pa
 
 from eloforge.text import printable, without_controls
 
 ROWS_SHOWN = 10
+# The metadata of a field whose numbers are of unlike sizes, and cannot share their decimal places.
+SIGNIFICANT_DIGITS = {b"digits": b"significant"}
 
 
 class Shown(ABC):
     """A result that prints as a title above the first rows of a table."""
 
     __slots__ = ()
+    rows_shown: ClassVar[int | None] = ROWS_SHOWN
 
     @abstractmethod
     def title_and_table(self) -> tuple[str, pa.Table]:
@@ -23,11 +27,11 @@ class Shown(ABC):
 
     def __repr__(self) -> str:
         title, table = self.title_and_table()
-        return f"{printable(title)}\n{text_table(table, ROWS_SHOWN)}"
+        return f"{printable(title)}\n{text_table(table, self.rows_shown)}"
 
     def _repr_html_(self) -> str:
         title, table = self.title_and_table()
-        return f"<p>{html.escape(title)}</p>{html_table(table, ROWS_SHOWN)}"
+        return f"<p>{html.escape(title)}</p>{html_table(table, self.rows_shown)}"
 
 
 def text_table(table: pa.Table, most: int | None = None) -> str:
@@ -59,14 +63,15 @@ def html_table(table: pa.Table, most: int | None = None) -> str:
 def _cells(table: pa.Table, most: int | None) -> list[list[str]]:
     """Each column as text, with its name first."""
     columns = []
-    for name, column in zip(table.column_names, table.slice(0, most).columns, strict=True):
+    for field, column in zip(table.schema, table.slice(0, most).columns, strict=True):
         try:
             values = column.to_pylist()
         except OverflowError:
             # Python's dates end with the year 9999.
             values = column.cast(pa.string()).to_pylist()
         spec = _float_format(values) if pa.types.is_floating(column.type) else "g"
-        columns.append([without_controls(name), *(_cell(value, spec) for value in values)])
+        spec = ".5g" if field.metadata == SIGNIFICANT_DIGITS else spec
+        columns.append([without_controls(field.name), *(_cell(value, spec) for value in values)])
     return columns
 
 

@@ -52,8 +52,43 @@ def test_a_large_model_ends_where_no_one_parameter_can_improve_it(matches):
     assert len(tuned.params) == 14
     for name, (low, high) in tuned.bounds.items():
         near = tuned.params[name] + (high - low) * np.array([-1e-2, -1e-3, 1e-3, 1e-2])
-        losses = ef.sweep(tuned.model, matches, {name: near.clip(low, high)}).table["log_loss"]
-        assert np.min(losses) > tuned.metrics.log_loss - 1e-6, name
+        losses = ef.sweep(tuned.model, matches, {name: near.clip(low, high)}).table
+        assert np.min(losses["score_log_loss"]) > tuned.metrics.score_log_loss - 1e-6, name
+
+
+def test_goals_are_tuned_to_the_score(league, matches):
+    model = ef.Elo(outcome=ef.Goals(rate=1), terms=[ef.Term("home")], k_factor=ef.Kalman())
+    tuned = ef.tune(model, matches)
+    assert tuned == ef.tune(model, matches, by="score_log_loss")
+    scored = np.mean(league["home_score"]) + np.mean(league["away_score"])
+    expected = tuned.model.replay(matches).expected_goals.sum(axis=1).mean()
+    assert expected == pytest.approx(scored, rel=0.02)
+    fold = ef.backtest(model, matches, folds=["2019-01-01"]).models[0]
+    assert fold == ef.tune(model, matches, until="2019-01-01").model
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_start_ends_worse_than_the_defaults_do(matches, seed):
+    model = ef.Elo(
+        k_factor=ef.Decay(250, 5, 0.4),
+        terms=[ef.Term("home")],
+        skills=[ef.Skill("form", half_life=1000)],
+        season=ef.Season(),
+        margin=ef.MarginMultiplier(),
+    )
+    random = np.random.default_rng(seed)
+    wild = model.with_params({name: random.uniform(*ends) for name, ends in model.bounds.items()})
+    tuned = ef.tune(wild, matches)
+    assert tuned.converged
+    assert tuned.metrics.log_loss < ef.tune(model, matches).metrics.log_loss + 1e-6
+
+
+def test_every_parameter_is_printed_to_five_digits(matches):
+    tuned = ef.tune(ef.presets.football(tournament=None), matches)
+    printed = dict(line.split()[:2] for line in str(tuned).splitlines()[2:])
+    assert len(printed) > 10
+    assert {name: float(x) for name, x in printed.items()} == pytest.approx(tuned.params, rel=1e-4)
+    assert all(name in tuned._repr_html_() for name in printed)
 
 
 def test_a_standard_deviation_can_leave_zero(matches):
@@ -202,6 +237,7 @@ def test_wrong_types_are_named(league, matches, model):
         ef.tune(model, league)
 
 
+@pytest.mark.filterwarnings("ignore:these differ only in")
 def test_it_beats_the_best_of_5000_draws_on_atp(data_dir):
     paths = [data_dir / "atp" / f"atp_matches_{year}.csv" for year in range(1990, 2014)]
     atp = ef.datasets.tennis(paths, ids="name", order="file")

@@ -144,7 +144,7 @@ def force(add: Any) -> None:
 
 def search(parser: ArgumentParser) -> Any:
     add = parser.add_argument_group("the search").add_argument
-    add("--by", metavar="METRIC", help="by default log_loss")
+    add("--by", metavar="METRIC", help="by default log_loss, or to tune goals, score_log_loss")
     add("--seed", **WHOLE, help="by default 0")
     add("--threads", **COUNT, help="by default, one for each core")
     add("--save", metavar="FILE", help="writes the best model as JSON, for --model")

@@ -51,7 +51,7 @@ def backtest(  # type: ignore[misc]
     tune_since: Any = None,
     lookback: Any = None,
     params: Wanted = None,
-    by: str = "log_loss",
+    by: str | None = None,
     tolerance: float = 1e-7,
     max_passes: int = 1000,
     seed: int = 0,
@@ -132,7 +132,7 @@ def backtest(  # type: ignore[misc]
 def _fitter(model: Forecaster, params: Wanted, search: Search) -> Callable[[History], Fit]:
     def weigh(past: History) -> Fit:
         members = [member for member, _ in model.weighted_members()]
-        ensemble, converged = fit_weights(members, past, search.by, search.stopping)
+        ensemble, converged = fit_weights(members, past, search.by or "log_loss", search.stopping)
         weights = {f"weights.{at}": weight for at, weight in enumerate(ensemble.weights)}
         return Fit(ensemble, weights, converged)
 

@@ -10,26 +10,26 @@ import numpy as np
 import pyarrow as pa
 
 from eloforge.arrays import Floats
-from eloforge.data.batch import Kind
 from eloforge.data.matches import Matches
 from eloforge.data.scope import Scope
-from eloforge.display import Shown
+from eloforge.display import SIGNIFICANT_DIGITS, Shown
 from eloforge.engine.history import History
-from eloforge.errors import DivergedError, InputError, some, suggest
-from eloforge.metrics import Metrics, MetricSums
+from eloforge.errors import DivergedError, some
+from eloforge.metrics import Metrics
 from eloforge.model.elo import Elo
-from eloforge.progress import Progress, Silent
-from eloforge.search.scoring import Options, score_sets
+from eloforge.progress import Progress
+from eloforge.search.scoring import Options
 from eloforge.search.tune_descent import Descent, Stopping
 from eloforge.search.tune_history import history_to_fit
+from eloforge.search.tune_objective import ModelLoss
 from eloforge.search.tune_space import Range, Space, Wanted
 from eloforge.stream.scan import Scan
 
 # Among more parameters than this, a few random points say less than the model's own values do.
 MOST_PARAMETERS_TO_SCOUT = 4
 DRAWS = 63
-# Up to here, a point for every pair of parameters makes 64 or fewer in a pass.
-MOST_PARAMETERS_FOR_NEWTON = 9
+# A second descent that is not ahead after this many passes is given up.
+PASSES_TO_CATCH_UP = 60
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,8 +45,10 @@ class Tuned(Shown):
         no_effect: Those on which the loss does not depend at the end.
         unconverged: Those along which the loss was still falling.
         converged: Whether the search ended by itself, with no parameter unconverged.
-        passes: How often the matches were replayed, each time under many parameter sets.
+        passes: How often the matches were replayed, for a gradient or under many parameter sets.
     """
+
+    rows_shown = None
 
     model: Elo
     metrics: Metrics
@@ -64,10 +66,13 @@ class Tuned(Shown):
         notes = dict.fromkeys(self.on_bound, "on a bound")
         notes |= dict.fromkeys(self.no_effect, "no effect")
         notes |= dict.fromkeys(self.unconverged, "not converged")
-        low, high = np.array([*self.bounds.values()], np.float64).T
-        columns = {"parameter": [*self.params], "value": [*self.params.values()]}
-        note = [notes.get(name, "") for name in self.params]
-        return pa.table({**columns, "low": low, "high": high, "note": note})
+        numbers = [pa.field(name, pa.float64()) for name in ("value", "low", "high")]
+        shown = [field.with_metadata(SIGNIFICANT_DIGITS) for field in numbers]
+        schema = pa.schema([("parameter", pa.string()), *shown, ("note", pa.string())])
+        rows = [
+            (name, x, *self.bounds[name], notes.get(name, "")) for name, x in self.params.items()
+        ]
+        return pa.table([*zip(*rows, strict=True)], schema=schema)
 
     def title_and_table(self) -> tuple[str, pa.Table]:
         verdict = "Tuned in" if self.converged else "Not converged after"
@@ -83,7 +88,7 @@ def tune(
     since: Any = None,
     until: Any = None,
     where: Any = None,
-    by: str = "log_loss",
+    by: str | None = None,
     tolerance: float = 1e-7,
     max_passes: int = 1000,
     seed: int = 0,
@@ -91,9 +96,9 @@ def tune(
 ) -> Tuned:
     """The parameters that minimise a metric over a window. It warns if it does not converge.
 
-    The search is bounded L-BFGS-B, after Newton steps if the parameters are few. Each gradient is
-    one pass over the matches, in which the point and its neighbours share SIMD lanes. The same
-    call always gives the same result.
+    The search takes bounded Gauss-Newton steps, each from one pass over the matches that gives the
+    exact gradient. It starts from the model's values, and again from the parts' defaults unless
+    those are far behind. The same call always gives the same result.
 
     Args:
         model: Gives the structure, the starting values, and the parameters that are not tuned.
@@ -104,7 +109,8 @@ def tune(
         since: The first time that is scored.
         until: The first time that is not.
         where: A mask in input row order, or the name of a column that holds one.
-        by: The metric: any but accuracy, which has no gradient.
+        by: The metric: any but accuracy, which has no gradient. By default, `log_loss`, or for
+            `Goals`, `score_log_loss`.
         tolerance: A gain in the metric too small to go on for. Above a metric of 1 it is relative.
         max_passes: The most passes that the search may take.
         seed: For the Sobol points among which a start is sought.
@@ -132,85 +138,74 @@ def tune(
 class Search(NamedTuple):
     """How to search, whatever the model and the window."""
 
-    by: str
+    by: str | None
     stopping: Stopping
     seed: int
     options: Options
 
     def fit(self, model: Elo, space: Space, history: History, progress: Progress) -> Tuned:
-        check_metric(self.by, model.outcome.kind)
         if not (isinstance(self.seed, Integral) and self.seed >= 0):
             raise ValueError(f"seed is {self.seed!r}, expected a whole number of 0 or more")
-        trials = _Trials(model, space, history, self, progress)
-        descent = Descent(trials, space.start, self.stopping)
-        if len(space.bounds) <= MOST_PARAMETERS_TO_SCOUT:
-            descent.consider(np.vstack([space.start, space.draws(DRAWS, self.seed)]))
-        if len(space.bounds) <= MOST_PARAMETERS_FOR_NEWTON:
-            descent.approach()
-        ended = descent.run()
-        if descent.best.loss == math.inf:
-            descent.consider(space.calmer(DRAWS, self.seed))
-            ended = descent.run()
-        if descent.restore(space.start):
-            # A parameter with no effect of its own can still give another one a gradient.
-            ended = descent.run()
-        best, names = descent.best, np.array([*space.bounds])
-        if best.loss == math.inf:
+        loss = ModelLoss(model, space, history, self.by, self.options, progress)
+        descent, names = self._best_descent(loss, space), np.array([*space.bounds])
+        if descent.here.loss == math.inf:
             raise DivergedError(
                 "the model diverged at every point that was tried. Lower its K, or the range of "
                 f"one of: {some(names)}."
             )
-        found, unconverged = space.params(best.point), names[descent.unsettled()].tolist()
-        flat = names[best.flat()].tolist()
+        # What has no effect goes back to where it was. There it may give another one a gradient.
+        restored = np.where(descent.flat, space.start, descent.here.point)
+        if (restored != descent.here.point).any() and loss.passes < self.stopping.max_passes:
+            again = self._descend(loss, restored)
+            if again.converged and again.here.loss <= descent.here.loss:
+                descent = again
+        found, flat = space.params(descent.here.point), names[descent.flat].tolist()
         on_bound = [name for name, value in found.items() if value in space.bounds[name]]
         return Tuned(
             model=model.with_params(found),
-            metrics=trials.metrics_at(best.point),
+            metrics=loss.metrics_at(descent.here.point),
             params=found,
             bounds=space.bounds,
             on_bound=[name for name in on_bound if name not in flat],
             no_effect=flat,
-            unconverged=unconverged,
-            converged=ended and not unconverged,
-            passes=descent.passes,
+            unconverged=[] if descent.converged else names[descent.unsettled()].tolist(),
+            converged=descent.converged,
+            passes=loss.passes,
         )
 
+    def _best_descent(self, loss: ModelLoss, space: Space) -> Descent:
+        (lower, start), *others = self._starts(loss, space)
+        first = self._descend(loss, start)
+        if not others or loss.passes >= self.stopping.max_passes:
+            return first
+        higher, start = others[0]
+        # A start that was nearer to its end than to the other start knew more than that one does.
+        trusted = first.converged and lower - first.here.loss < higher - lower
+        if trusted and not first.small:
+            return first
+        second = self._descend(loss, start, PASSES_TO_CATCH_UP)
+        if second.here.loss >= first.here.loss - self.stopping.tolerance:
+            return first
+        if not second.converged:
+            second.run(self.stopping.max_passes)
+        return second
 
-class _Trials:
-    """Gives the loss at each of some points, from one pass."""
+    def _starts(self, loss: ModelLoss, space: Space) -> list[tuple[float, Floats]]:
+        """The model's own values, and the best start that owes nothing to them: the lower first."""
+        if self.stopping.max_passes == 1:
+            return [(math.nan, space.start)]
+        points = np.array([space.start, space.usual])
+        if len(space.bounds) <= MOST_PARAMETERS_TO_SCOUT:
+            points = np.vstack([points, space.draws(DRAWS, self.seed)])
+        losses = loss.losses(points)
+        if losses.min() == math.inf and self.stopping.max_passes > 2:
+            points = space.calmer(DRAWS, self.seed)
+            losses = loss.losses(points)
+        first, second = sorted([0, 1 + int(losses[1:].argmin())], key=lambda at: losses[at])
+        alone = losses[second] == math.inf or (space.start == space.usual).all()
+        return [(losses[at], points[at]) for at in ([first] if alone else [first, second])]
 
-    def __init__(
-        self, model: Elo, space: Space, history: History, search: Search, progress: Progress
-    ) -> None:
-        self._model, self._space, self._history = model, space, history
-        self._search, self._progress = search, progress
-        self._passes: list[tuple[Floats, MetricSums]] = []
-
-    def __call__(self, points: Floats) -> Floats:
-        sets, options = self._space.sets(points), self._search.options
-        sums = score_sets(self._model, sets, self._history, options, Silent())
-        if self._passes and not np.allclose(sums.counts, self._passes[0][1].counts, 1e-12, 0):
-            raise InputError("the matches changed between two passes: tune on a fixed copy")
-        losses = np.where(np.isnan(sums.totals[:, 0]), np.inf, sums.means()[self._search.by])
-        # A descent can end only on the first point of a pass, or on its lowest.
-        kept = [0, int(losses.argmin())]
-        self._passes.append((points[kept], MetricSums(sums.kind, sums.totals[kept], sums.counts)))
-        self._progress.finish_stage(1)
-        return losses
-
-    def metrics_at(self, point: Floats) -> Metrics:
-        return next(
-            MetricSums(sums.kind, totals, sums.counts).metrics()
-            for points, sums in self._passes
-            for totals in sums.totals[(points == point).all(axis=1)]
-        )
-
-
-def check_metric(by: str, kind: Kind) -> None:
-    smooth = [
-        name for name in MetricSums(kind, np.ones(5), np.ones(4)).means() if name != "accuracy"
-    ]
-    if by == "accuracy":
-        raise ValueError('accuracy has no gradient to follow: use sweep(...).best(by="accuracy")')
-    if by not in smooth:
-        raise ValueError(f"this model has no metric {by!r}. {suggest(by, smooth)}")
+    def _descend(self, loss: ModelLoss, start: Floats, passes: float = math.inf) -> Descent:
+        descent = Descent(loss, start, self.stopping.tolerance)
+        descent.run(int(min(loss.passes + passes, self.stopping.max_passes)))
+        return descent

@@ -1,32 +1,28 @@
-"""Minimises a loss on the unit cube, given that many points cost little more than one."""
+"""Minimises a loss on the unit cube by bounded, damped Gauss-Newton steps."""
 
 import math
-from contextlib import suppress
+from collections import deque
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Protocol
 
 import numpy as np
 
-from eloforge.arrays import Floats
-from eloforge.search.tune_local import Local, Losses, differences
+from eloforge.arrays import Bools, Floats
+from eloforge.search.tune_local import Local
 
-# The step of a difference, where the curvature is 1. Rounding then costs the gradient 1e-11 and
-# the curvature 1e-7.
-STEP = 1e-4
-NEWTON_STEPS = 20
-# A Newton step is damped by this many times the gain that is left, and more after each failure.
-CAUTION = 10
-# The axes are scaled afresh once a curvature is this many times what they were scaled for.
-STALE = 30
-SETTLING_STEPS = 8
-# A narrow valley can hold this many times the gain that its axes promise one by one.
-VALLEY = 100
-HOPS = np.outer([-1, 1], np.geomspace(1e-3, 0.3, 6)).reshape(-1)
+SECANTS = 8
+# A gain of this much in the loss summed over the rows is within the noise of the results.
+NOISE = 2
+# Up to this many scored rows times parameters, passes cost too little to economise on.
+SMALL_PROBLEM = 250_000
+LONGEST_STEP = 0.25
+PROBES = np.outer([-1, 1], np.geomspace(1e-3, 0.3, 4)).reshape(-1)
 
 
 @dataclass(frozen=True)
 class Stopping:
-    """A descent ends when it gains no more than `tolerance`, or after `max_passes`."""
+    """A search ends when it can gain no more than `tolerance`, or after `max_passes`."""
 
     tolerance: float = 1e-7
     max_passes: int = 1000
@@ -38,130 +34,97 @@ class Stopping:
             raise ValueError(f"max_passes is {self.max_passes!r}, expected 1 or more")
 
 
-class _OutOfPassesError(Exception):
-    pass
+class Objective(Protocol):
+    """Each call is one pass over the matches."""
+
+    passes: int
+    rows: int
+
+    def measure(self, point: Floats) -> Local: ...
+
+    def losses(self, points: Floats) -> Floats: ...
 
 
 class Descent:
-    """Bounded L-BFGS-B, on axes that are scaled by curvature and scaled again when that changes.
+    """The way down from one start.
 
     Attributes:
-        best: The lowest point that was tried. Its derivatives are NaN until they are measured.
-        passes: How often `losses` was called.
+        here: The lowest point so far.
+        converged: Whether it is a minimum.
+        flat: The axes on which the loss was found not to depend there.
+        small: Whether the problem is so small that every axis is probed at the end.
     """
 
-    def __init__(self, losses: Losses, start: Floats, stopping: Stopping) -> None:
-        self._losses, self._stopping, self.passes = losses, stopping, 0
-        self.best = Local.unmeasured(start, math.inf)
-        self._steps = np.full(len(start), STEP / 10)
+    def __init__(self, objective: Objective, start: Floats, tolerance: float) -> None:
+        self._objective, self._tolerance = objective, tolerance
+        self.here, self.converged = objective.measure(start), False
+        self.flat: Bools = np.zeros(len(start), np.bool_)
+        self.small = objective.rows * len(start) <= SMALL_PROBLEM
 
-    def consider(self, points: Floats) -> None:
-        """Starts from the lowest of these points, unless a lower one is known."""
-        with suppress(_OutOfPassesError):
-            found = self._pass(points)
-            if found.min() < self.best.loss:
-                self.best = Local.unmeasured(points[found.argmin()], found.min())
+    def run(self, last_pass: int) -> None:
+        while self.here.loss < math.inf and self._objective.passes < last_pass:
+            level = self._step_down(last_pass)
+            # The gradient cannot be trusted where it is 0, or where steps along it have failed.
+            doubtful = self.unsettled() | (self.here.gradient == 0) | (not level) | self.small
+            if doubtful.any() and self._objective.passes + 2 > last_pass:
+                return
+            if not (doubtful.any() and self._probe(doubtful)):
+                self.converged = level
+                return
 
-    def approach(self) -> None:
-        """Takes a few damped Newton steps, each of which costs a point for every pair of axes."""
-        with suppress(_OutOfPassesError):
-            self._measure(self.best.point, pairs=True)
-            caution = CAUTION / max(1, abs(self.best.loss))
-            for _ in range(NEWTON_STEPS):
-                if self.best.mixed is None or self.best.loss == math.inf or self._is_level():
-                    return
-                self._steps = STEP / np.maximum(self.best.scale(), 1)
-                point = self.best.newton(damping=caution * self.best.gains().sum())
-                if self._measure(point, pairs=True) is not self.best:
-                    caution *= CAUTION
+    def unsettled(self) -> Bools:
+        """The axes along which the loss seems to fall by more than the tolerance."""
+        return ~(self.here.axis_gains() <= self.least_gain())
 
-    def run(self) -> bool:
-        """Whether it converged: whether a fresh start from the end gained next to nothing."""
-        with suppress(_OutOfPassesError):
-            if np.isnan(self.best.gradient).any():
-                self._measure(self.best.point)
-            while self.best.loss < math.inf:
-                before = self.best.loss
-                if not self._is_level():
-                    self._descend()
-                if before - self.best.loss <= self._least_gain() and not self._leave_saddle():
+    def least_gain(self) -> float:
+        return self._tolerance * max(1, abs(self.here.loss))
+
+    def _step_down(self, last_pass: int) -> bool:
+        """Steps until that stops paying, and says whether that is because nothing is left."""
+        secants: deque[tuple[Floats, Floats]] = deque(maxlen=SECANTS)
+        # The damping is this many times the gain that is left, so it fades near the minimum.
+        caution, at = 1.0, self.here
+        while True:
+            model, least = at.corrected(secants), self.least_gain()
+            if (left := model.lowest(least)[1]) <= least:
+                if at is self.here:
                     return True
-        return False
+                caution, at = caution * 16, self.here
+                continue
+            point, promised = model.lowest(caution * left)
+            while abs(point - at.point).max() > LONGEST_STEP:
+                caution *= 2
+                point, promised = model.lowest(caution * left)
+            if promised < least / 1000 or self._objective.passes >= last_pass:
+                return False
+            there = self._objective.measure(point)
+            kept = (at.loss - there.loss) / promised
+            # The curvature changes over a long step: take its secant only if it was too timid.
+            short = promised * self._objective.rows < NOISE
+            if kept > (-3 if short else 1.5):
+                secants.append((point - at.point, there.gradient - at.gradient))
+            if there.loss < self.here.loss:
+                caution *= 4 if kept < 0.25 else 1 / 4 if kept > 0.6 and at is self.here else 1
+                at = self.here = there
+            elif at is self.here and not short and there.loss < math.inf:
+                # A long step leaves a curved valley, and the next may come back further along it.
+                at = there
+            else:
+                caution, at = caution * 16, self.here
 
-    def restore(self, start: Floats) -> bool:
-        """Takes the flat axes back to `start` if that costs nothing, and says whether any moved."""
-        before = self.best
-        point = np.where(self.best.flat(), start, self.best.point)
-        if (point != self.best.point).any():
-            with suppress(_OutOfPassesError):
-                self._measure(point)
-        return self.best is not before
-
-    def unsettled(self) -> list[int]:
-        """The axes along which the loss still falls by more than the tolerance."""
-        return np.flatnonzero(~(self.best.gains() <= self._least_gain())).tolist()
-
-    def _is_level(self) -> bool:
-        return bool(self.best.gains().sum() <= self._least_gain() / VALLEY)
-
-    def _least_gain(self) -> float:
-        return self._stopping.tolerance * max(1, abs(self.best.loss))
-
-    def _pass(self, points: Floats) -> Floats:
-        if self.passes >= self._stopping.max_passes:
-            raise _OutOfPassesError
-        self.passes += 1
-        return self._losses(points)
-
-    def _measure(self, point: Floats, *, pairs: bool = False) -> Local:
-        here = differences(self._pass, point, self._steps, pairs=pairs)
-        if here.loss <= self.best.loss:
-            self.best = here
-        return here
-
-    def _leave_saddle(self) -> bool:
-        """Hops along each axis that curves down, and says whether that led lower.
+    def _probe(self, axes: Bools) -> bool:
+        """Tries points along these axes, and says whether it moved to a lower one.
 
         A standard deviation counts by its square, so at 0 it has no gradient, whatever is best.
         """
-        axes = np.eye(len(self.best.point))[self.best.curvature < 0]
-        if not len(axes):
+        moves = np.kron(np.eye(len(axes))[axes], PROBES[:, None])
+        points = (self.here.point + np.vstack([0 * moves[0], moves])).clip(0, 1)
+        losses = self._objective.losses(points)
+        self.flat[:] = False
+        self.flat[axes] = (losses[1:] == losses[0]).reshape(-1, len(PROBES)).all(axis=1)
+        if losses.min() >= losses[0] - self.least_gain():
             return False
-        points = np.unique((self.best.point + np.kron(HOPS[:, None], axes)).clip(0, 1), axis=0)
-        found = self._pass(points)
-        if lower := bool(found.min() < self.best.loss - self._least_gain()):
-            self._measure(points[found.argmin()])
-        return lower
-
-    def _descend(self) -> None:
-        from scipy.optimize import Bounds, OptimizeResult, minimize
-
-        first, scale = self.best, self.best.scale()
-        self._steps = STEP / np.maximum(scale, 1)
-        start, ceiling = first.point * scale, first.loss + max(1, abs(first.loss))
-        trail = [first.loss]
-
-        def objective(scaled: Floats) -> tuple[float, Floats]:
-            # An axis that has not moved keeps its exact value, which scaling would round.
-            point = np.where(scaled == start, first.point, scaled / scale)
-            here = first if (scaled == start).all() else self._measure(point)
-            if here.loss > ceiling:
-                # A line search backs away from a high plateau, but gives up at infinity.
-                return ceiling, np.zeros_like(scaled)
-            return here.loss, here.gradient / scale
-
-        def stop_if_level_or_stale(intermediate_result: OptimizeResult) -> None:
-            trail.append(intermediate_result.fun)
-            drift = abs(np.log(self.best.scale() / scale))[self.best.slope() != 0].max(initial=0)
-            if self._is_level() or (len(trail) > SETTLING_STEPS and 2 * drift > math.log(STALE)):
-                raise StopIteration
-
-        minimize(
-            objective,
-            start,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=Bounds(0 * scale, scale),
-            callback=stop_if_level_or_stale,
-            options={"maxcor": 100, "ftol": self._stopping.tolerance / 10, "gtol": 0},
-        )
+        before, there = self.here, self._objective.measure(points[losses.argmin()])
+        if there.loss < before.loss:
+            self.here, self.flat = there, np.zeros_like(axes)
+        return self.here is not before

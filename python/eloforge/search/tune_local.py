@@ -1,93 +1,75 @@
-"""The shape of a loss around one point of the unit cube, from differences to its neighbours."""
+"""A quadratic model of a loss around one point of the unit cube."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from eloforge.arrays import Bools, Floats
+from eloforge.arrays import Floats
 
-# Takes a row for each point, and gives infinity where the model diverges.
-Losses: TypeAlias = Callable[[Floats], Floats]
-
-LEAST_CURVATURE = 1e-4
-LONGEST_FIRST_MOVE = 0.25
+# Keeps the curvature invertible where two parameters do the same thing.
+RIDGE = 1e-12
+# A secant update leaves at least this share of the curvature along its step (Powell's damping).
+LEAST_SHARE = 0.2
 
 
 class Local(NamedTuple):
-    """The loss at a point, and its first and second derivatives along each axis."""
+    """The loss at a point, which is infinite if the model diverged there, and its derivatives."""
 
     point: Floats
     loss: float
     gradient: Floats
     curvature: Floats
-    # The mixed second derivatives, in the order of `np.triu_indices`, if they were measured.
-    mixed: Floats | None = None
 
-    @classmethod
-    def unmeasured(cls, point: Floats, loss: float) -> "Local":
-        return cls(point, loss, *np.full((2, len(point)), np.nan))
+    def corrected(self, secants: Iterable[tuple[Floats, Floats]]) -> "Local":
+        """With a BFGS update for each earlier step and the change in gradient over it.
 
-    def slope(self) -> Floats:
-        """The gradient, less what pushes against a bound."""
-        blocked = np.where(self.gradient > 0, self.point <= 0, self.point >= 1)
-        return np.where(blocked, 0, self.gradient)
+        A Gauss-Newton matrix leaves out that forecasts are not linear in the parameters, which
+        matters most for those that the matches say least about.
+        """
+        # Updating a square root keeps rounding from making the curvature negative.
+        scale = np.sqrt(self.curvature.diagonal() + RIDGE)
+        root = _square_root(self.curvature, scale) * scale
+        for step, change in secants:
+            along = root @ step
+            expected, modelled, measured = along @ root, along @ along, step @ change
+            if measured < LEAST_SHARE * modelled:
+                share = (1 - LEAST_SHARE) * modelled / (modelled - measured)
+                change, measured = expected + share * (change - expected), LEAST_SHARE * modelled
+            root += np.outer(along, change * np.sqrt(modelled / measured) - expected) / modelled
+        return self._replace(curvature=root.T @ root)
 
-    def scale(self) -> Floats:
-        """Stretches each axis so that a step down the gradient is Newton's, or a shorter one."""
-        least = np.maximum(abs(self.slope()) / LONGEST_FIRST_MOVE, LEAST_CURVATURE)
-        return np.sqrt(np.maximum(abs(self.curvature), least))
-
-    def flat(self) -> Bools:
-        """The axes on which the loss does not depend here."""
-        flat: Bools = (self.gradient == 0) & (self.curvature == 0)
-        return flat
-
-    def gains(self) -> Floats:
-        """What that step promises along each axis alone, if it stays in the cube."""
-        stiffness = self.scale() ** 2
-        move = (self.point - self.gradient / stiffness).clip(0, 1) - self.point
-        gains: Floats = -move * (self.gradient + stiffness * move / 2)
-        return gains
-
-    def newton(self, damping: float) -> Floats:
-        """The lowest point nearby of the quadratic, with every direction made to curve up, and
-        `damping` added to its curvature on the scaled axes."""
+    def lowest(self, damping: float) -> tuple[Floats, float]:
+        """The model's lowest point in the cube, with `damping` added to the curvature along each
+        axis, and the gain that the model promises there."""
         from scipy.optimize import lsq_linear
 
-        scale = self.scale()
-        hessian = np.diag(np.maximum(abs(self.curvature), LEAST_CURVATURE))
-        hessian[np.triu_indices(len(scale), 1)] = self.mixed
-        values, directions = np.linalg.eigh(hessian / np.outer(scale, scale), UPLO="U")
-        roots = np.sqrt(abs(values) + damping)
-        ends = (self.point + LONGEST_FIRST_MOVE * np.array([[-1], [1]])).clip(0, 1)
+        damped = self.curvature + damping * np.eye(len(self.point))
+        scale = np.sqrt(damped.diagonal())
+        root = _square_root(damped, scale)
         found = lsq_linear(
-            roots[:, None] * directions.T,
-            -(self.gradient / scale) @ directions / roots,
-            bounds=tuple((ends - self.point) * scale),
+            root,
+            np.linalg.solve(root.T, -self.gradient / scale),
+            bounds=(-self.point * scale, (1 - self.point) * scale),
             method="bvls",
+            tol=1e-14,
         )
-        moved = np.where(self.flat(), self.point, self.point + found.x / scale)
-        # Scaling rounds, and a point on a bound should be exactly on it.
-        return np.select([found.active_mask < 0, found.active_mask > 0], list(ends), moved)
+        # Scaling rounds, but a point on a bound should be on it, and one with no slope stay put.
+        exact = [self.gradient == 0, found.active_mask < 0, found.active_mask > 0]
+        point = np.select(exact, [self.point, 0, 1], self.point + found.x / scale).clip(0, 1)
+        step = point - self.point
+        return point, float(-step @ (self.gradient + self.curvature @ step / 2))
+
+    def axis_gains(self) -> Floats:
+        """What a Newton step promises along each axis alone, unless a bound is in its way."""
+        blocked = np.where(self.gradient > 0, self.point <= 0, self.point >= 1)
+        slope = np.where(blocked, 0, self.gradient)
+        gains: Floats = slope**2 / (2 * self.curvature.diagonal()).clip(np.finfo(float).tiny)
+        return gains
 
 
-def differences(losses: Losses, point: Floats, steps: Floats, *, pairs: bool) -> Local:
-    """Fits a parabola along each axis, from one call. Beside a bound both steps go inwards."""
-    up = np.where(point + steps > 1, -2 * steps, steps)
-    down = np.where(point - steps < 0, 2 * steps, -steps)
-    first, second = np.triu_indices(len(point) if pairs else 0, 1)
-    ups = np.diag(up)
-    moves = np.vstack([0 * up, ups, np.diag(down), ups[first] + ups[second]])
-    (loss,), sides, corners = np.split(losses(point + moves), [1, 1 + 2 * len(point)])
-    with np.errstate(invalid="ignore"):
-        above, below = chords = (sides.reshape(2, -1) - loss) / [up, down]
-        mixed = (corners - sides[first] - sides[second] + loss) / (up[first] * up[second])
-        curvature = 2 * (above - below) / (up - down)
-        gradient = above - curvature * up / 2
-    # Where a neighbour diverged, the other one's chord is all that is known.
-    sound = np.isfinite(chords)
-    gradient = np.where(sound.all(axis=0), gradient, chords.sum(axis=0, where=sound))
-    curvature = np.where(sound.all(axis=0), curvature, 0)
-    mixed = np.where(np.isfinite(mixed), mixed, 0)
-    return Local(point, float(loss), gradient, curvature, mixed if pairs else None)
+def _square_root(matrix: Floats, scale: Floats) -> Floats:
+    """An invertible R for which RᵀR is the matrix, with its rows and columns divided by `scale`."""
+    values, directions = np.linalg.eigh(matrix / np.outer(scale, scale))
+    root: Floats = np.sqrt(values.clip(RIDGE))[:, None] * directions.T
+    return root

@@ -10,7 +10,6 @@ import numpy as np
 from eloforge import limits
 from eloforge.arrays import Floats
 from eloforge.model.elo import Elo
-from eloforge.parts.part import Unit
 from eloforge.search.spaces import _sobol
 
 Range: TypeAlias = tuple[float, float]
@@ -26,7 +25,8 @@ class Space:
 
     Attributes:
         bounds: The range of each parameter that is tuned.
-        start: The model's own values, moved into range. One that is unset starts in the middle.
+        start: The model's own values, moved into range. One that is unset has its usual value.
+        usual: The parts' defaults, moved into range.
     """
 
     def __init__(self, model: Elo, wanted: Wanted) -> None:
@@ -38,23 +38,27 @@ class Space:
         self._logarithmic = (self._low > 0) & (self._high >= WIDE * self._low)
         self._origin = self._straightened(self._low)
         self._length = self._straightened(self._high) - self._origin
-        present = model.params
-        given = np.array([present.get(name, math.nan) for name in self.bounds])
-        self._given = given.clip(self._low, self._high)
-        self.start = np.nan_to_num(self._point(self._given), nan=0.5)
+        present, usual = model.params, _usual_values(model)
+        self._given = np.clip([*map((usual | present).get, self.bounds)], self._low, self._high)
+        self.start = self._point(self._given)
+        self.usual = self._point(np.clip([*map(usual.get, self.bounds)], self._low, self._high))
 
     def sets(self, points: Floats) -> dict[str, Floats]:
         """A column of values for each parameter, from a row for each point."""
         values = self._origin + points * self._length
         np.exp(values, out=values, where=self._logarithmic)
         # The way there and back rounds, but the start and the bounds should come out exact.
-        unmoved = (points == self.start) & ~np.isnan(self._given)
         exact = [self._given, self._low, self._high]
-        values = np.select([unmoved, points <= 0, points >= 1], exact, values)
+        values = np.select([points == self.start, points <= 0, points >= 1], exact, values)
         return dict(zip(self.bounds, values.clip(self._low, self._high).T, strict=True))
 
     def params(self, point: Floats) -> dict[str, float]:
         return {name: float(values[0]) for name, values in self.sets(point[None]).items()}
+
+    def stretch(self, point: Floats) -> Floats:
+        """The derivative of each parameter's value along its axis."""
+        values = np.array([*self.params(point).values()])
+        return self._length * np.where(self._logarithmic, values, 1)
 
     def draws(self, count: int, seed: int) -> Floats:
         return _sobol(len(self.start), count, seed)
@@ -99,8 +103,17 @@ def _unset_range(model: Elo, name: str) -> Range:
     number = model.numbers()[name][1]
     if number.search is None:
         raise ValueError(f"{name} has no range of its own: give params={{{name!r}: (low, high)}}")
-    inside = model.initial if number.unit is Unit.RATING else number.search[0]
-    return model.with_params({name: inside}).bounds[name]
+    return model.with_params({name: _usual_values(model)[name]}).bounds[name]
+
+
+def _usual_values(model: Elo) -> dict[str, float]:
+    """A number with no range of its own, such as the scale, has no usual value but the model's."""
+    return {
+        name: number.on_scale(number.usual, model.scale, model.initial)
+        if number.search
+        else own or 0
+        for name, (own, number) in model.numbers().items()
+    }
 
 
 def _checked_range(model: Elo, name: str, given: Range) -> Range:

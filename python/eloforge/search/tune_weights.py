@@ -17,11 +17,13 @@ from eloforge.metrics import MetricSums, check_scored
 from eloforge.model.ensemble import Ensemble
 from eloforge.model.forecaster import Forecaster
 from eloforge.ratings.forecasts import DRAW
-from eloforge.search.tune import check_metric
-from eloforge.search.tune_descent import Descent, Stopping
+from eloforge.search.tune_descent import Stopping
 from eloforge.search.tune_history import history_to_fit
+from eloforge.search.tune_objective import check_metric
 from eloforge.stream.scan import Scan
 
+# A weight that ends on its bound of 0 is left with a rounding error.
+LEAST_WEIGHT = 1e-10
 MOST_MODELS = 200
 MOST_FORECASTS = 50_000_000
 
@@ -66,23 +68,29 @@ def fit_weights(
     models: Sequence[Forecaster], history: History, by: str, stopping: Stopping
 ) -> tuple[Ensemble, bool]:
     """The best ensemble, and whether the search for it converged."""
+    from scipy.optimize import Bounds, LinearConstraint, minimize
+
     limits.check(len(models), MOST_MODELS, "models to blend", "Group some as an Ensemble.")
     kind = Ensemble(models).members[0].outcome.kind
-    check_metric(by, kind)
+    check_metric(by, kind, DRAW + 1)
     scored = [_scored(model, history, len(models)) for model in models]
     scores, forecasts = scored[0][0], np.stack([each for _, each in scored])
     everything = Window(0, len(scores), None)
 
     def loss(weights: Floats) -> float:
-        if not (total := weights.sum()):
-            return np.inf
-        mixed = np.einsum("m,mrc->rc", weights / total, forecasts)
+        mixed = np.einsum("m,mrc->rc", weights / weights.sum(), forecasts)
         return float(MetricSums.of(kind, mixed, scores, everything).means()[by])
 
-    equal = np.full(len(models), 0.5)
-    descent = Descent(lambda points: np.array([*map(loss, points)]), equal, stopping)
-    converged = descent.run()
-    return Ensemble(models, weights=descent.best.point), converged
+    found = minimize(
+        loss,
+        np.full(len(models), 1 / len(models)),
+        method="SLSQP",
+        bounds=Bounds(0, 1),
+        constraints=LinearConstraint(np.ones(len(models)), 1, 1),
+        options={"ftol": stopping.tolerance / 1000, "maxiter": stopping.max_passes},
+    )
+    weights = np.where(found.x < LEAST_WEIGHT, 0, found.x)
+    return Ensemble(models, weights=weights / weights.sum()), bool(found.success)
 
 
 def _scored(model: Forecaster, history: History, models: int) -> tuple[Floats, Floats]:
