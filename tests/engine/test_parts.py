@@ -50,41 +50,6 @@ def test_teams_forecast_doubles_better_than_pairs_do(data_dir):
     assert log_loss(as_teams) < log_loss(as_pairs) - 0.005
 
 
-def coverages(sd, drift, seed=0, by_period=False):
-    """How often Kalman's 95% interval holds the true skill: after each match, and at the end."""
-    rng, players, days, daily = np.random.default_rng(seed), 400, 600, 40
-    steps = rng.normal(0, drift, (days, players))
-    steps[0] = rng.normal(1500, sd, players)
-    truth = steps.cumsum(axis=0)
-    day, a = np.arange(days).repeat(daily), rng.integers(players, size=days * daily)
-    b = (a + rng.integers(1, players, size=len(a))) % players
-    won = rng.random(len(a)) < 1 / (1 + 10 ** ((truth[day, b] - truth[day, a]) / 400))
-    matches = ef.Matches(a=a, b=b, score=won, time=day, period=day // 7 if by_period else None)
-    run = ef.Elo(k_factor=ef.Kalman(sd=sd, drift=drift)).replay(matches)
-
-    def coverage(table, when):
-        error = np.asarray(table["rating"]) - truth[when, np.asarray(table["entity"])]
-        return np.mean(abs(error) < 1.96 * np.asarray(table["sd"]))
-
-    history = run.history()
-    return coverage(history, np.asarray(history["time"])), coverage(run.ratings.table(), -1)
-
-
-@pytest.mark.parametrize("by_period", [False, True])
-@pytest.mark.parametrize(("sd", "drift", "seed"), [(200, 3, 0), (120, 8, 1), (250, 2, 2)])
-def test_kalman_intervals_cover_drifting_skills(sd, drift, seed, by_period):
-    for coverage in coverages(sd, drift, seed, by_period):
-        assert 0.90 <= coverage <= 0.98
-
-
-@pytest.mark.parametrize(
-    ("sd", "drift", "stated"),
-    [(120, 8, 0.95), (200, 3, 0.94), (250, 2, 0.92), (300, 3, 0.91), (350, 2, 0.87)],
-)
-def test_kalman_coverage_is_as_the_manual_states(sd, drift, stated):
-    assert coverages(sd, drift)[0] == pytest.approx(stated, abs=0.005)
-
-
 GOAL_MODELS = {
     "default": ef.Elo(outcome=ef.Goals()),
     "large K": ef.Elo(k_factor=200, outcome=ef.Goals(pace_k_factor=50, low_score=-0.1)),

@@ -53,8 +53,9 @@ class Steps(KRule):
 class Kalman(KRule):
     """K follows a variance V, which grows with idle time and shrinks with play, as in Glicko.
 
-    On the natural scale, with g = y − E, h = E·(1 − E) and v the sum of the variances in play, the
-    rating moves by V·g / (1 + h·v), and V falls by V²·h / (1 + h·v).
+    A result moves the rating and V to the mean and variance of the posterior. On the natural scale,
+    with v the sum of the variances in play, k = 1 / √(1 + π·v/8) and p = σ(k·gap), the rating moves
+    by V·k·(y − p), and V falls by V²·k²·p·(1 − p).
 
     Args:
         sd: A newcomer's standard deviation, in points.
