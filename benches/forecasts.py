@@ -10,6 +10,7 @@ import argparse
 import math
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,9 +32,17 @@ class Contest(NamedTuple):
     fitted: np.ndarray
     scored: np.ndarray
     rivals: Callable[["Contest"], dict[str, object]]
+    # The parameters that are not fitted with the rest, and those that are then fitted by log-loss.
+    held: tuple[str, ...] = ()
+    last: tuple[str, ...] = ()
 
     def tuned(self, model: ef.Elo) -> ef.Elo:
         return ef.tune(model, self.matches, where=self.fitted).model
+
+    def refitted(self) -> ef.Elo:
+        fit = partial(ef.tune, matches=self.matches, where=self.fitted)
+        model = fit(self.preset, params=[x for x in self.preset.bounds if x not in self.held]).model
+        return fit(model, params=self.last, by="log_loss").model if self.last else model
 
 
 def contests() -> Iterator[Contest]:
@@ -49,21 +58,30 @@ def contests() -> Iterator[Contest]:
         results_only = kinds == [""]
         name = "tennis(results_only=True)" if results_only else "tennis()"
         preset = ef.presets.tennis(results_only=results_only)
-        yield Contest(title, name, preset, matches, *windows, tennis_rivals)
+        held = () if results_only else ("newcomers.offset",)
+        yield Contest(title, name, preset, matches, *windows, tennis_rivals, held)
 
     games = read_games("internationals/results.csv")
     sides = {"a": "home_team", "b": "away_team", "points": ("home_score", "away_score")}
     matches, year = ef.Matches(games, **sides, time="date"), games["date"].dt.year()
     windows = year.is_between(1990, 2009).to_numpy(), year.is_between(2010, 2025).to_numpy()
-    yield Contest(
-        "Football", "football()", ef.presets.football(), matches, *windows, football_rivals
-    )
+    preset = ef.presets.football()
+    stages = ("k_factor.sd", "outcome.rate"), ("temperature", "shrinkage")
+    yield Contest("Football", "football()", preset, matches, *windows, football_rivals, *stages)
 
     games = read_games("nfl/nfl_games.csv")
     matches = ef.Matches(games, a="team1", b="team2", points=("score1", "score2"), time="date")
     season = games["season"]
     windows = season.is_between(1970, 2004).to_numpy(), season.is_between(2005, 2020).to_numpy()
-    yield Contest("NFL", "nfl()", ef.presets.nfl(), matches, *windows, nfl_rivals)
+    yield Contest(
+        "NFL",
+        "nfl()",
+        ef.presets.nfl(),
+        matches,
+        *windows,
+        nfl_rivals,
+        ("k_factor.sd", "shrinkage"),
+    )
 
 
 def read_games(name: str) -> pl.DataFrame:
@@ -154,7 +172,7 @@ def nfl_rivals(contest: Contest) -> dict[str, object]:
 
 
 def table_rows(contest: Contest, refit: bool) -> Iterator[str]:
-    preset = contest.tuned(contest.preset) if refit else contest.preset
+    preset = contest.refitted() if refit else contest.preset
     forecasts = {f"`{contest.name}`": preset.replay(contest.matches), **contest.rivals(contest)}
     found = ef.compare(forecasts, where=contest.scored)
     behind = {

@@ -1,6 +1,7 @@
 """The presets on other data than they were fitted on."""
 
 import math
+from itertools import pairwise
 
 import polars as pl
 import pytest
@@ -39,6 +40,24 @@ def test_tennis_works_with_a_column_that_is_all_null(field, tour, load):
     model = ef.presets.tennis()
     shipped = model.replay(matches).metrics().log_loss
     assert ef.tune(model, matches, max_passes=5, threads=1).metrics.log_loss < shipped < math.log(2)
+
+
+@pytest.mark.parametrize("results_only", [False, True])
+def test_two_players_and_a_surface_are_enough(results_only, tour, load):
+    ratings = ef.presets.tennis(results_only=results_only).replay(load(tour)).ratings
+    clay = {"surface": "Clay"}
+    players = ratings.table(context=clay)["entity"].to_pylist()
+    assert all(ratings.predict_one(a, b, values=clay) > 0.5 for a, b in pairwise(players))
+
+
+def test_being_at_home_belongs_to_the_match(tour, load):
+    ratings, clay = ef.presets.tennis().replay(load(tour)).ratings, {"surface": "Clay"}
+    names = "home", "qualifier", "wildcard"
+    neutral = {f"{side}_{name}": 0 for side in ("winner", "loser") for name in names}
+    for a, b in pairwise(ratings):
+        left_out = ratings.predict_one(a, b, values=clay)
+        assert left_out == ratings.predict_one(a, b, values=clay | neutral | {"best_of_5": 0})
+        assert left_out < ratings.predict_one(a, b, values=clay | neutral | {"winner_home": 1})
 
 
 def test_football_needs_no_tournament_if_told_so(league, as_matches):

@@ -26,6 +26,9 @@ def nfl_538(*, initial_ratings: Mapping[Any, float] | None = None) -> Elo:
     a team moves a third of the way to 1505. The matches need `points=`, and the columns `season`
     and `home`, which is 1 unless the ground is neutral.
 
+    FiveThirtyEight also gave 11 returning teams a new rating by hand, all before 2005. This model
+    does not, so it gives their published forecasts to 1e-5 only from the 2010 season on.
+
     Args:
         initial_ratings: Where teams start, as in FiveThirtyEight's `initial_elos.csv`. Any other
             team starts at 1500.

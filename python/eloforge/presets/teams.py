@@ -19,40 +19,38 @@ def football(*, tournament: str | None = "tournament") -> Elo:
     """A forecaster of association football: win, draw or loss, and the score.
 
     Goals are Poisson counts. Each team has Kalman skills for its strength, its form of the last
-    few days and the openness of its games. The matches need `points=`, `time=` and `home`. The
+    few weeks and the openness of its games. The matches need `points=`, `time=` and `home`. The
     values were fitted by `tune` on men's internationals from 1990 to 2009.
-
-    Newcomers start below the teams that are playing, so over a long history all ratings sink far
-    below 1500. That changes no forecast, and `ratings.table(initial=...)` shifts them for display.
 
     Args:
         tournament: The column that names the competition, or `None` if there is none. A "Friendly"
-            is closer and has fewer goals, and a competition's regulars do better in it.
+            is closer than other matches.
 
     Examples:
         >>> [term.name for term in football(tournament=None).terms]
-        ['home', 'home_pace', 'experience']
+        ['home', 'home_pace', 'experience', 'forecast_experience']
     """
     terms: list[Term | Slope] = [
-        Term("home", weight=86),
-        Term("home_pace", column="home", weight=-18.5, pace=True),
-        Term("experience", column=Experience(), weight=41.9),
+        Term("home", weight=89.8),
+        Term("home_pace", column="home", weight=-11.1, pace=True),
+        Term("experience", column=Experience(), weight=60.6),
+        Term("forecast_experience", column=Experience(), weight=13.7, forecast_only=True),
     ]
     if tournament is not None:
         friendly = Equals(tournament, "Friendly")
         terms += [
-            Slope("friendly", column=friendly, weight=-0.0754),
-            Term("friendly_pace", column=friendly, weight=-19.5, pace=True),
-            Term("regular", column=Experience(context=tournament), weight=16.9, forecast_only=True),
+            Slope("friendly", column=friendly, weight=-0.128),
+            Term("friendly_pace", column=friendly, weight=5.57, pace=True),
         ]
     return Elo(
-        k_factor=Kalman(sd=450, drift=1.5),
-        outcome=Goals(rate=2.3, low_score=-0.152, pace_k_factor=Kalman(sd=12.6, drift=0.095)),
-        skills=[Skill("form", k_factor=Kalman(sd=263, drift=40), half_life=2.79)],
+        # A long history says little about `sd` and `rate`, so they were held at their defaults.
+        k_factor=Kalman(sd=350, drift=1.67),
+        outcome=Goals(rate=1.35, low_score=-0.0671, pace_k_factor=Kalman(sd=15.9, drift=0.134)),
+        skills=[Skill("form", k_factor=Kalman(sd=118, drift=9.29), half_life=25.6)],
         terms=terms,
-        newcomers=Newcomers(offset=-162, rate=0.0868),
-        temperature=0.675,
-        shrinkage=2.92,
+        newcomers=Newcomers(offset=-134, rate=0.0636),
+        temperature=0.771,
+        shrinkage=2.54,
     )
 
 
