@@ -9,10 +9,16 @@ from typing import Any
 import numpy as np
 
 
-def best_times(*contenders: Callable[[], object], rounds: int = 5) -> list[float]:
-    """Each one's fastest time in seconds. They take turns, so that noise falls on all alike."""
+def best_times(
+    *contenders: Callable[[], object], rounds: int = 5, before: Callable[[], object] = tuple
+) -> list[float]:
+    """Each one's fastest time in seconds. They take turns, so that noise falls on all alike.
+
+    `before` is called before each round, off the clock.
+    """
     best = [np.inf] * len(contenders)
     for _ in range(rounds):
+        before()
         for index, contender in enumerate(contenders):
             started = time.perf_counter()
             contender()
@@ -33,6 +39,7 @@ def race(
     rounds: int = 5,
     tolerance: float | None = 1e-9,
     numbers: Callable[[Any], object] = np.asarray,
+    before: Callable[[], object] = tuple,
 ) -> None:
     """Checks that all return the same numbers, then prints our speed-up over the fastest rival.
 
@@ -44,12 +51,20 @@ def race(
         found = rival()
         if tolerance is not None:
             np.testing.assert_allclose(numbers(expected), numbers(found), rtol=0, atol=tolerance)
-    our_time, *times = best_times(ours, *rivals.values(), rounds=rounds)
+    our_time, *times = best_times(ours, *rivals.values(), rounds=rounds, before=before)
     their_time, name = min(zip(times, rivals, strict=True))
+    report(work, our_time / per, name, their_time / per, goal)
+
+
+def report(work: str, our_time: float, name: str, their_time: float, goal: float) -> None:
+    """A goal below 1 is shown as the most times the rival's time that ours may be."""
     ratio = their_time / our_time
+    verdict = f"{ratio:7.2f}x   goal {goal:.3g}x"
+    if goal < 1:
+        verdict = f"{1 / ratio:7.2f} times its time, goal {1 / goal:.3g} at most"
     print(
-        f"{work:<52} {duration(our_time / per):>9}   {name:<20} {duration(their_time / per):>9}"
-        f"   {ratio:7.2f}x   goal {goal:.3g}x {'met' if ratio >= goal else 'MISSED'}",
+        f"{work:<52} {duration(our_time):>9}   {name:<20} {duration(their_time):>9}"
+        f"   {verdict} {'met' if ratio >= goal else 'MISSED'}",
         flush=True,
     )
 

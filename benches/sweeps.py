@@ -61,12 +61,11 @@ def numba_kalman(slots, idle, won, sets):
                 vc = variance[c, j] + p[3, j] * idle[row, 2]
                 vd = variance[d, j] + p[3, j] * idle[row, 3]
                 gap = mean[a, j] - mean[b, j] + mean[c, j] - mean[d, j]
-                shrunk = gap / np.sqrt(1 + math.pi / 8 * (va + vb + vc + vd))
-                loss[j] += np.log(1 + np.exp(-shrunk if y else shrunk))
-                expected = 1 / (1 + np.exp(-gap))
-                curvature = expected * (1 - expected)
-                damping = 1 / (1 + curvature * (va + vb + vc + vd))
-                step, shrink = (y - expected) * damping, curvature * damping
+                v = va + vb + vc + vd
+                k = 1 / np.sqrt(1 + math.pi / 8 * v)
+                expected = 1 / (1 + np.exp(-k * gap))
+                loss[j] -= np.log(expected if y else 1 - expected)
+                step, shrink = k * (y - expected), k * k * expected * (1 - expected)
                 mean[a, j] += va * step
                 mean[b, j] -= vb * step
                 mean[c, j] += vc * step
