@@ -13,7 +13,6 @@ from eloforge.data.cells import Cells, folded
 from eloforge.data.column import Column, label_names
 from eloforge.data.labels import Meanings, example
 from eloforge.data.names import Naming
-from eloforge.data.notation import AmbiguousError
 from eloforge.data.numbers import parse_numbers, result_of
 from eloforge.data.scorelines import parse_pairs, parse_scorelines, scoreline, without_notes
 from eloforge.data.sides import member_rows
@@ -37,11 +36,12 @@ class Scores(NamedTuple):
 
 def from_numbers(column: Column, sides: _core.Sides) -> Scores:
     try:
-        numbers = parse_numbers(column, "a number.", results=True)
-    except AmbiguousError:
-        raise
-    except InputError as error:
-        raise InputError(f"{error} {_advice(column, sides)}") from None
+        numbers = parse_numbers(column, results=True)
+    except InputError:
+        numbers = None
+    if numbers is None:
+        # Again, to fail with advice that would take too long to work out for every column.
+        numbers = parse_numbers(column, f"a number. {_advice(column, sides)}", results=True)
     values, lowest, highest, _ = _owned(numbers)
     if lowest < 0 or highest == math.inf:
         column.refuse(
@@ -91,12 +91,11 @@ def from_winners(column: Column, sides: _core.Sides, naming: Naming, labels: Mea
     meanings = [*labels.of(distinct), labels.of_null]
     unknown = np.array([meaning is None for meaning in meanings])[codes] & ~won[0] & ~won[1]
     if unknown.any():
-        row = int(unknown.argmax())
-        cell = label_names(distinct[codes[row] :][:1])[0]
+        cells = label_names(distinct.take(np.unique(codes[unknown])))
         raise column.error(
-            row,
-            f"one of the row's two sides. For a draw, add it to labels=, as in {{{quote(cell)}: "
-            f"0.5}}, {NOT_PLAYED}. For another spelling of a side, add it to aliases=.",
+            int(unknown.argmax()),
+            "one of the row's two sides. Give side a's score for each other text with "
+            f"{example(cells)}, {NOT_PLAYED}. If it spells a side another way, pass aliases=.",
         )
     others = Scores.of(meanings, codes)
     return Scores(np.where(won[0] | won[1], won[0], others.values), max(1, others.highest))
