@@ -38,7 +38,7 @@ REQUIRED = (
     *(f"{side}_{field}" for side in SIDES for field in ("id", "name")),
 )
 OPTIONAL = (
-    *("tourney_name", "best_of"),
+    *("tourney_name", "surface", "best_of"),
     *(f"{side}_{field}" for side in SIDES for field in ("entry", "ioc", "rank", "age")),
     *(f"{side}_{field}" for side in "wl" for field in ("svpt", "1stWon", "2ndWon")),
 )

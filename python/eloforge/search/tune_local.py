@@ -8,7 +8,7 @@ import numpy as np
 from eloforge.arrays import Floats
 
 # Keeps the curvature invertible where two parameters do the same thing.
-RIDGE = 1e-12
+RIDGE = 1e-10
 # A secant update leaves at least this share of the curvature along its step (Powell's damping).
 LEAST_SHARE = 0.2
 
@@ -28,7 +28,7 @@ class Local(NamedTuple):
         matters most for those that the matches say least about.
         """
         # Updating a square root keeps rounding from making the curvature negative.
-        scale = np.sqrt(self.curvature.diagonal() + RIDGE)
+        scale = np.sqrt(self.curvature.diagonal() + RIDGE**2)
         root = _square_root(self.curvature, scale) * scale
         for step, change in secants:
             along = root @ step
@@ -70,6 +70,6 @@ class Local(NamedTuple):
 
 def _square_root(matrix: Floats, scale: Floats) -> Floats:
     """An invertible R for which RᵀR is the matrix, with its rows and columns divided by `scale`."""
-    values, directions = np.linalg.eigh(matrix / np.outer(scale, scale))
-    root: Floats = np.sqrt(values.clip(RIDGE))[:, None] * directions.T
+    scaled = matrix / np.outer(scale, scale)
+    root: Floats = np.linalg.cholesky(scaled + RIDGE * np.eye(len(scale))).T
     return root

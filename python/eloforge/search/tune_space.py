@@ -10,6 +10,7 @@ import numpy as np
 from eloforge import limits
 from eloforge.arrays import Floats
 from eloforge.model.elo import Elo
+from eloforge.parts.part import Number
 from eloforge.search.spaces import _sobol
 
 Range: TypeAlias = tuple[float, float]
@@ -84,7 +85,7 @@ def _ranges(model: Elo, wanted: Wanted) -> dict[str, Range]:
         )
     if not isinstance(wanted, Iterable | None):
         raise TypeError(f"params is {wanted!r}, expected names, or a range for each name")
-    own = model.bounds
+    own, numbers = model.bounds, model.numbers()
     if not isinstance(wanted, Mapping):
         names = own if wanted is None else [wanted] if isinstance(wanted, str) else wanted
         wanted = dict.fromkeys(names)
@@ -94,7 +95,7 @@ def _ranges(model: Elo, wanted: Wanted) -> dict[str, Range]:
     return {
         name: (own.get(name) or _unset_range(model, name))
         if given is None
-        else _checked_range(model, name, given)
+        else _checked_range(name, numbers[name][1], given)
         for name, given in wanted.items()
     }
 
@@ -116,8 +117,7 @@ def _usual_values(model: Elo) -> dict[str, float]:
     }
 
 
-def _checked_range(model: Elo, name: str, given: Range) -> Range:
-    number = model.numbers()[name][1]
+def _checked_range(name: str, number: Number, given: Range) -> Range:
     pair = isinstance(given, Collection) and len(given) == 2
     pair = pair and all(isinstance(end, Real) for end in given)
     low, high = map(float, given) if pair else (math.nan, math.nan)
