@@ -61,14 +61,45 @@ def test_resuming_equals_one_pass(eloforge):
     assert eloforge.rows("rate LEAGUE --start league.elo --save league.elo") == whole
 
     saved = Path("league.elo").read_bytes()
-    assert "last rated time" in eloforge.refusal("rate LEAGUE --start league.elo --save league.elo")
+    assert "--new-only" in eloforge.refusal("rate LEAGUE --start league.elo --save league.elo")
     assert Path("league.elo").read_bytes() == saved
 
 
-def test_resuming_on_the_last_rated_day_warns(eloforge):
-    eloforge("rate CLUB --save club.elo")
-    Path("club.csv").write_text("date,white,black,result\n2024-01-20,Bea,Cy,1-0\n")
-    assert "count twice" in eloforge("rate CLUB --start club.elo").err
+def test_the_weekly_routine(eloforge):
+    whole, lines = eloforge.rows("rate LEAGUE"), Path("league.csv").read_text().splitlines(True)
+    Path("league.csv").write_text("".join(lines[:50]))
+    eloforge("rate LEAGUE --save league.elo")
+    weekly = "rate LEAGUE --start league.elo --save league.elo --new-only"
+    for rows in 60, 60, None, None:
+        Path("league.csv").write_text("".join(lines[:rows]))
+        table = eloforge.rows(weekly)
+    assert table == whole
+
+    Path("league.csv").write_text("".join(lines[:20] + lines[21:]))
+    assert "line 21" in eloforge.refusal(weekly)
+    assert "add --start" in eloforge.refusal("rate LEAGUE --new-only")
+
+
+@pytest.mark.parametrize("time", ["", "--time d"])
+def test_a_file_of_one_result_is_rated_once(eloforge, time):
+    Path("1.csv").write_text("d,w,l\n2024-01-01,A,B\n")
+    Path("2.csv").write_text("d,w,l\n2024-01-08,A,B\n")
+    options = f"--winner w --loser l {time} --save x.elo"
+    eloforge(f"rate 1.csv {options}")
+    eloforge(f"rate 2.csv {options} --start x.elo")
+    for name in "1.csv", "2.csv":
+        assert "--new-only" in eloforge.refusal(f"rate {name} {options} --start x.elo")
+        assert eloforge.rows(f"rate {name} {options} --start x.elo --new-only")[0]["matches"] == 2
+    assert eloforge.rows(f"rate 2.csv {options} --start x.elo --all-new")[0]["matches"] == 3
+
+
+def test_forgetting_start_takes_force(eloforge):
+    eloforge("rate LEAGUE --save x.elo")
+    assert "--force" in eloforge.refusal("rate CLUB --save x.elo")
+    assert "--force" in eloforge.refusal("rate LEAGUE --as-of 2018 --save x.elo")
+    eloforge("rate LEAGUE --kalman --save x.elo")
+    eloforge("rate CLUB --save x.elo --force")
+    assert len(ef.load("x.elo")) == 3
 
 
 def test_who_is_listed(eloforge):
@@ -141,22 +172,28 @@ def test_a_forecast_of_the_past_is_refused(eloforge):
     assert "expected dates" in eloforge.refusal(line)
 
 
-def test_what_favours_neither_side_may_be_left_out(eloforge):
+def test_predict_remembers_pairs_and_asks_once_for_the_rest(eloforge):
     terms = [ef.Term(("age_a", "age_b"), weight=-10), ef.Slope("long", weight=1)]
-    ef.Elo(terms=terms, initial_ratings={"A": 1900, "B": 1500}).start().save("two.elo")
-    assert "age_a, age_b, long" in eloforge("predict two.elo A B").err
-    assert eloforge.rows("predict two.elo A B")[0]["forecast"] == pytest.approx(10 / 11)
-    (row,) = eloforge.rows("predict two.elo A B --values age_a=40 age_b=20 long=1")
+    model = ef.Elo(k_factor=0, terms=terms, initial_ratings={"A": 1900, "B": 1500})
+    (ratings := model.start()).save("two.elo")
+    assert "--values long=... age_a=... age_b=..." in eloforge.refusal("predict two.elo A B")
+    ratings.update_one("A", "B", 1, values={"age_a": 40, "age_b": 20, "long": 0})
+    ratings.save("two.elo")
+    assert eloforge.refusal("predict two.elo A B").endswith("--values long=...\n")
+    (row,) = eloforge.rows("predict two.elo A B --values long=1")
     assert row["forecast"] == pytest.approx(10 / 11)
-    assert "--values age_b=" in eloforge.refusal("predict two.elo A B --values age_a=40")
+    (row,) = eloforge.rows("predict two.elo B A --values long=1 age_a=0")
+    assert row["forecast"] == pytest.approx(0.5)
 
 
-def test_a_misspelt_context_gets_a_warning(eloforge):
+def test_a_misspelt_context_is_refused(eloforge):
     skill = ef.Skill("surface", context="surface", k_factor=10)
     Path("model.json").write_text(ef.Elo(skills=[skill]).to_json())
     line = "rate CLUB --model model.json --values surface=Clay --save club.elo"
     assert eloforge.rows(f"{line} --context surface=Clay")[0]["rating"] == pytest.approx(1515)
-    assert "Did you mean 'Clay'" in eloforge(f"{line} --context surface=clay").err
-    assert "Did you mean 'Clay'" in eloforge("predict club.elo Bea Cy --values surface=clay").err
+    assert "Did you mean 'Clay'" in eloforge.refusal(f"{line} --context surface=clay")
+    assert 'Did you mean "Clay"' in eloforge.refusal(
+        "predict club.elo Bea Cy --values surface=clay"
+    )
     assert eloforge("predict club.elo Bea Cy --values surface=Clay").err == ""
     assert eloforge("predict club.elo Bea Cy").err == ""

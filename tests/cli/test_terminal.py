@@ -99,7 +99,7 @@ def test_a_full_disk_loses_nothing(eloforge, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    assert "No space" in eloforge.refusal("rate LEAGUE --save club.elo --output table.csv")
+    assert "No space" in eloforge.refusal("rate CLUB --kalman --save club.elo --output table.csv")
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 

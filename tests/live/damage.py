@@ -73,7 +73,7 @@ def loads(path):
         lambda: ratings.predict(matches(30, 60)),
         lambda: ratings.copy().update(matches(30, 60)).table(),
         lambda: ratings.update(matches(30, 70, period="season")).ratings.table(),
-        lambda: ratings.save(path),
+        lambda: ratings.save(path, force=True),
     ):
         with suppress(ef.InputError, ef.DivergedError):
             use()

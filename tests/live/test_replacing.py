@@ -1,5 +1,6 @@
 import os
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -9,7 +10,7 @@ import eloforge as ef
 from eloforge import replacing
 from eloforge.ratings import saving
 
-from .season import PLAIN, ROLES, TABLE, matches
+from .season import PLAIN, RICH, ROLES, TABLE, duels, matches
 
 
 def test_forecasts_replace_only_forecasts(tmp_path):
@@ -88,3 +89,66 @@ def test_a_compressed_saved_file_is_never_unpacked(tmp_path, codec, version):
     path.write_bytes(saving.sealed(bytearray(sink.getvalue())))
     with pytest.raises(ef.InputError, match="compressed"):
         ef.load(path)
+
+
+def test_of_two_writers_the_second_fails(tmp_path):
+    PLAIN.replay(matches()).ratings.save(path := tmp_path / "ratings")
+    first, second = ef.load(path), ef.load(path)
+    first.update_one("B1", "B2", 1)
+    second.update_one("C1", "C2", 1)
+    first.save(path)
+    with pytest.raises(ef.InputError, match="another program"):
+        second.save(path)
+    assert "B1" in ef.load(path)
+    second.save(path, force=True)
+    assert "C1" in ef.load(path)
+
+
+def add_a_match(path, name):
+    while True:
+        ratings = ef.load(path)
+        ratings.update_one(name, "other", 1)
+        with suppress(ef.InputError):
+            return ratings.save(path)
+
+
+def test_writers_that_race_and_try_again_all_count(tmp_path):
+    PLAIN.start().save(path := tmp_path / "ratings")
+    with ProcessPoolExecutor(4) as pool:
+        list(pool.map(add_a_match, [path] * 60, map(str, range(60))))
+    assert len(ef.load(path)) == 61
+
+
+def test_ratings_replace_their_own_earlier_files_however_far_they_move_on(tmp_path):
+    PLAIN.start().save(tmp_path / "even")
+    ratings = ef.load(tmp_path / "even")
+    for name in "odd", "even", "odd":
+        for _ in range(20_000):
+            ratings.update_one(1, 2, 1)
+        ratings.save(tmp_path / name)
+
+
+@pytest.mark.parametrize("time", ["date", None])
+def test_rating_again_from_the_start_takes_no_force(tmp_path, time):
+    PLAIN.replay(matches(0, 56, time=time)).ratings.save(path := tmp_path / "ratings")
+    for lacking in matches(0, 55, time=time), matches(56, 112, time=time), matches(56, time=time):
+        with pytest.raises(ef.InputError, match="force=True"):
+            PLAIN.replay(lacking).ratings.save(path)
+    ef.Elo(k_factor=5).replay(matches(0, 100, time=time)).ratings.save(path)
+    if time:
+        RICH.replay(matches()).ratings.save(path)
+
+
+def test_a_late_result_and_a_long_growth_take_no_force(tmp_path):
+    table, path = duels(90_000, 20), tmp_path / "ratings"
+    late = pa.concat_tables([table[:500], table[501:30_000]])
+    for each in late, table[:30_000], table:
+        PLAIN.replay(ef.Matches(each, a="a", b="b", score="score")).ratings.save(path)
+
+
+def test_a_strangers_file_takes_force(tmp_path):
+    (path := tmp_path / "notes").write_text("mine")
+    with pytest.raises(ef.InputError, match=r"not a file of saved ratings.*force=True"):
+        PLAIN.start().save(path)
+    assert path.read_text() == "mine"
+    PLAIN.start().save(path, force=True)

@@ -99,7 +99,9 @@ def test_format_1_gives_the_forecast_that_it_gave_when_saved():
     assert ratings.update(last).forecast[0] == pytest.approx(0.49957329302709186, abs=1e-12)
 
 
-@pytest.mark.parametrize("name", ["format1-plain", "format1-features", "format1-goals"])
+@pytest.mark.parametrize(
+    "name", ["format1-plain", "format1-features", "format1-goals", "format2-features"]
+)
 def test_a_saved_file_carries_on_as_one_replay_would(name):
     ratings, rows = ef.load(SAVED / f"{name}.arrow"), pa.csv.read_csv(SAVED / "matches.csv")
     run = ratings.model.replay(ef.Matches(rows, **ROLES, order="season"))
@@ -219,14 +221,15 @@ def test_a_kill_in_mid_write_leaves_the_old_file(path):
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-        ratings.save(sys.argv[1])"""
+        ratings.save(sys.argv[1], force=True)"""
     assert subprocess.run([sys.executable, "-c", code, path]).returncode == -signal.SIGXFSZ
     assert [each.stat().st_size for each in path.parent.glob(".*.tmp")] == [200_000]
     assert path.read_bytes() == old
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_other(path, monkeypatch):
-    path.write_bytes(b"old")
+    PLAIN.start().save(path)
+    old = path.read_bytes()
 
     def full(_):
         raise OSError("no space left")
@@ -234,7 +237,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="no space"):
         PLAIN.start().save(path)
-    assert [each.read_bytes() for each in path.parent.iterdir()] == [b"old"]
+    assert [each.read_bytes() for each in path.parent.iterdir()] == [old]
 
 
 @posix_only

@@ -53,13 +53,14 @@ def test_a_split_among_rows_that_tie_in_time_and_order_changes_no_bit(tmp_path, 
         ratings = model.start()
         for at in range(0, 24, step):
             part, expected = table[at : at + step], whole[at : at + step]
-            resumed = model.replay(ef.Matches(part, **roles), start=ratings)
+            resumed = model.replay(ef.Matches(part, **roles), start=ratings, all_new=True)
             assert_array_equal(resumed.forecast, expected)
             if timed:
-                streamed = model.replay(ef.scan(part, **roles), start=ratings)
+                streamed = model.replay(ef.scan(part, **roles), start=ratings, all_new=True)
                 assert streamed.metrics().brier == pytest.approx(resumed.metrics().brier)
-            assert_array_equal(ratings.update(ef.Matches(part, **roles)).forecast, expected)
-            ratings.save(path)
+            updated = ratings.update(ef.Matches(part, **roles), all_new=True)
+            assert_array_equal(updated.forecast, expected)
+            ratings.save(path, force=not at)
             ratings = ef.load(path)
 
 
@@ -80,13 +81,13 @@ def test_resuming_needs_ratings_of_the_same_model():
 
 
 @every_model
-def test_earlier_rows_are_refused_and_rows_at_the_same_time_are_new(model):
+def test_earlier_rows_are_refused_and_rows_at_the_same_time_may_be_new(model):
     ratings = model.replay(matches(0, 40)).ratings
     before = state(ratings)
     with pytest.raises(ef.InputError, match=r'row 0, column "date".*last rated time'):
-        ratings.update(matches(30, 50))
+        ratings.update(matches(30, 50), all_new=True)
     assert state(ratings) == before
-    ratings.update(matches(39, 40))
+    ratings.update(matches(39, 40), all_new=True)
     assert sum(ratings.table()["matches"].to_pylist()) == 2 * 41
 
 
@@ -267,7 +268,7 @@ def test_small_updates_touch_no_memory_in_proportion_to_the_entities():
     few = ef.Matches(duels(10, 100), **SIDES)
     ratings.update(few)
     faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-    runs = [ratings.update(few) for _ in range(100)]
+    runs = [ratings.update(few, all_new=True) for _ in range(100)]
     # A copy of the state is 100 MB: 50 page faults even with huge pages.
     assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - faults < 10 * len(runs)
 
@@ -278,7 +279,8 @@ def test_threads_lose_no_update_and_see_none_half_done():
 
     def write():
         for _ in range(100):
-            assert ratings.update(pair).ratings.table()["matches"].to_numpy().sum() % 2 == 0
+            table = ratings.update(pair, all_new=True).ratings.table()
+            assert table["matches"].to_numpy().sum() % 2 == 0
             for _ in range(20):
                 ratings.update_one("X", "Y", 1)
 
@@ -302,6 +304,6 @@ def test_threads_lose_no_update_and_see_none_half_done():
 
     alone = PLAIN.start()
     for _ in range(301):
-        alone.update(pair)
+        alone.update(pair, all_new=True)
     alone.update(ef.Matches(winner=["X"] * 6000, loser=["Y"] * 6000))
     assert_same(ratings, alone)

@@ -213,3 +213,14 @@ def test_a_failed_fit_leaves_no_old_ratings_behind():
 def test_mistakes_are_named(estimator, message):
     with pytest.raises(ValueError, match=message):
         estimator.fit(X, WON)
+
+
+def test_partial_fit_rates_a_row_once():
+    X = {"a": ["Ann", "Bo", "Cy"], "b": ["Bo", "Cy", "Ann"], "day": [1, 1, 1]}
+    classifier = EloClassifier(time="day").fit({name: X[name][:2] for name in X}, [1, 0])
+    with pytest.raises(ef.InputError, match="rated before"):
+        classifier.partial_fit(X, [1, 0, 1])
+    classifier.partial_fit(X, [1, 0, 1], new_only=True)
+    assert (
+        classifier.ratings_.table() == EloClassifier(time="day").fit(X, [1, 0, 1]).ratings_.table()
+    )

@@ -1,13 +1,10 @@
 """The model that the options describe, and its replay."""
 
 import dataclasses
-import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 import eloforge as ef
 from eloforge import Forecaster
@@ -15,7 +12,6 @@ from eloforge.cli import inputs
 from eloforge.cli.arguments import given, plain
 from eloforge.cli.messages import flag
 from eloforge.cli.parser import UsageError
-from eloforge.engine import driver
 from eloforge.errors import suggest
 
 _PARTS = "k_factor", "decay", "kalman", "outcome", "regressors"
@@ -30,16 +26,10 @@ def replay(args: Namespace, *, converts: bool = False) -> ef.Run:
     if args.start:
         _refuse_changes(args, "--start", "set", *_PRESET_OF, *(() if converts else _UNITS))
         start = ef.load(args.start)
+    elif typed := given(args, "new_only", "all_new"):
+        raise UsageError(f"{flag(*typed)} is about the rows that --start has rated: add --start")
     model = start.model if start else describe(args, converts=converts)
-    matches = results_for(args, model)
-    run = model.replay(matches, start=start)
-    if start and matches.ordered.time is not None:
-        # An earlier time has been refused. The same one may be a second sitting, or a rerun.
-        rated = matches.ordered.time[~np.isnan(matches.ordered.score)]
-        if driver.now(start)[0] in rated[:1]:
-            message = f"{args.start} has matches of {start.time} too: any that it has count twice"
-            warnings.warn(message, stacklevel=1)
-    return run
+    return model.replay(results_for(args, model), start=start, **given(args, "new_only", "all_new"))
 
 
 def results_for(args: Namespace, model: Forecaster) -> ef.Matches:

@@ -78,6 +78,9 @@ def model(parser: ArgumentParser, *, resumes: bool = True) -> None:
     add("--model", metavar="FILE", help="a model that tune or sweep wrote with --save")
     if resumes:
         add("--start", metavar="FILE", help="resumes from ratings that rate wrote with --save")
+        add = group.add_mutually_exclusive_group().add_argument
+        add("--new-only", **SWITCH, help="skips the rows that --start has rated")
+        add("--all-new", **SWITCH, help="rows that equal rated ones are other matches")
     add = group.add_mutually_exclusive_group().add_argument
     add("--k-factor", **NUMBER, metavar="K", help="a constant K")
     add("--decay", **NUMBER, nargs=3, metavar=("A", "B", "C"), help="K(n) = A / (B + n)^C")

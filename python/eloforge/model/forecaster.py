@@ -11,6 +11,7 @@ from eloforge.engine.program import Program, compile_members
 from eloforge.engine.spelling import warn_of_misspelt
 from eloforge.errors import InputError
 from eloforge.parts import serial
+from eloforge.ratings.new_rows import NewRows
 from eloforge.ratings.ratings import Ratings, Run, replay
 from eloforge.ratings.stream_run import StreamRun, replay_stream
 from eloforge.replacing import FilePath
@@ -72,6 +73,8 @@ class Forecaster(ABC):
         matches: Matches,
         *,
         start: Ratings | None = None,
+        new_only: bool = False,
+        all_new: bool = False,
         since: Any = None,
         until: Any = None,
         where: Any = None,
@@ -84,6 +87,8 @@ class Forecaster(ABC):
         matches: Stream,
         *,
         start: Ratings | None = None,
+        new_only: bool = False,
+        all_new: bool = False,
         since: Any = None,
         until: Any = None,
         where: str | None = None,
@@ -95,6 +100,8 @@ class Forecaster(ABC):
         matches: Matches | Stream,
         *,
         start: Ratings | None = None,
+        new_only: bool = False,
+        all_new: bool = False,
         since: Any = None,
         until: Any = None,
         where: Any = None,
@@ -108,21 +115,24 @@ class Forecaster(ABC):
         Args:
             matches: The history, in memory or from `scan`.
             start: Ratings of this model to resume from. They are copied, and stay as they are.
+            new_only: As for `Ratings.update`. The run has only the rows that are left.
+            all_new: As for `Ratings.update`.
             since: The first time that is scored.
             until: The first time that is not.
             where: The name of a column of true and false or, in memory, a mask.
             forecasts_to: A Parquet file for each row's sides, time, score and forecast.
         """
         ratings, scope = self._resumed(start), Scope(since, until, where)
+        new_rows = NewRows(ratings, new_only=new_only, all_new=all_new)
         if isinstance(matches, Matches):
             # A part of a history may well lack a label that the whole has.
             if start is None:
                 warn_of_misspelt(self.program.named, matches)
-            return replay(ratings, matches, scope, forecasts_to)
+            return replay(ratings, new_rows, matches, scope, forecasts_to)
 
         if not isinstance(matches, Stream):
             raise TypeError(f"expected eloforge.Matches or a scan, got {type(matches).__name__}")
-        return replay_stream(ratings, matches, scope, forecasts_to)
+        return replay_stream(ratings, new_rows, matches, scope, forecasts_to)
 
     def _resumed(self, start: Ratings | None) -> Ratings:
         if not isinstance(start, Ratings | None):

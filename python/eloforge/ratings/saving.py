@@ -3,6 +3,8 @@
     model                      the model's JSON
     id_type, time_type         empty lists of the user's types, where they are known
     names.ids, names.names     display names, if there are any
+    marks, first_time          where batches began: see record.py
+    unrecorded.*               what is known of matches that were rated into a file of format 1
     state.*                    the engine's columns, as src/prepare/saved.rs lays them out
 
 The schema's metadata holds a seal: the format's version, and a SHA-256 of the rest of the file.
@@ -25,9 +27,10 @@ from eloforge.data.times import Calendar
 from eloforge.engine import driver
 from eloforge.engine.program import Compiled
 from eloforge.errors import DivergedError, InputError
-from eloforge.ratings.metadata import Metadata
+from eloforge.ratings.metadata import Metadata, Unrecorded
 from eloforge.ratings.migration import from_format_1
 from eloforge.ratings.one_match import plain_id
+from eloforge.ratings.record import COUNT, SOURCE, Hashes
 from eloforge.ratings.state import RatingState
 from eloforge.replacing import FilePath
 
@@ -46,6 +49,12 @@ def content_of(ratings: RatingState, names: Mapping[Any, str]) -> memoryview:
         columns["id_type"] = pa.array([], metadata.ids)
     if metadata.calendar is not None:
         columns["time_type"] = pa.array([], metadata.calendar.type)
+    columns["marks"] = metadata.marks.reshape(-1)
+    if metadata.first_time is not None:
+        columns["first_time"] = [metadata.first_time]
+    if metadata.unrecorded is not None:
+        for name, value in metadata.unrecorded._asdict().items():
+            columns[f"unrecorded.{name}"] = [value]
     if names:
         columns["names.ids"], columns["names.names"] = _name_columns(names)
     return file_of(columns)
@@ -66,11 +75,21 @@ def load(path: FilePath, kind: type[State], model_of: Callable[[str], Compiled])
     if _digest(content, seal)[0] != seal[2]:
         raise InputError(f"{path} is damaged: it was cut short or altered after it was saved")
     try:
-        return _ratings_of(saved_columns(content), version, kind, model_of)
+        ratings = _ratings_of(saved_columns(content), version, kind, model_of)
+        checksum = seal[2].decode()
+        ratings._metadata = ratings._metadata._replace(checksum=checksum)
+        if version == 1:
+            _note_unrecorded(ratings, checksum)
+        return ratings
     except MemoryError:
         raise
-    except (ValueError, TypeError, LookupError, OSError, pa.ArrowException) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, OSError, pa.ArrowException) as error:
         raise InputError(f"{path} is damaged: {error}") from None
+
+
+def checksum_in(content: bytes | memoryview) -> str | None:
+    seal = _SEAL.search(content)
+    return seal[2].decode() if seal else None
 
 
 def file_of(columns: Mapping[str, Any]) -> memoryview:
@@ -164,7 +183,16 @@ def _ratings_of(
     model_of: Callable[[str], Compiled],
 ) -> State:
     model = model_of(columns.pop("model")[0].as_py())
-    metadata = Metadata()
+    metadata = Metadata(loaded=True)
+    if "marks" in columns:
+        metadata = metadata._replace(marks=_marks_of(columns.pop("marks")))
+    if "first_time" in columns:
+        metadata = metadata._replace(first_time=float(columns.pop("first_time")[0].as_py()))
+    if "unrecorded.checksum" in columns:
+        checksum, played, time = (
+            columns.pop(f"unrecorded.{n}")[0].as_py() for n in Unrecorded._fields
+        )
+        metadata = metadata._replace(unrecorded=Unrecorded(str(checksum), int(played), float(time)))
     if "id_type" in columns:
         metadata = metadata._replace(ids=_type_of(columns.pop("id_type"), is_text))
     if "time_type" in columns:
@@ -180,6 +208,21 @@ def _ratings_of(
     ratings = kind._restored(model, state, metadata)
     _check_sense(ratings)
     return ratings
+
+
+def _marks_of(values: pa.Array) -> Hashes:
+    marks: Hashes = as_numpy(values.cast(pa.uint64())).reshape(-1, 3).copy()
+    counts = marks[:, COUNT]
+    if marks[0, :SOURCE].any() or (counts[1:] <= counts[:-1]).any():
+        raise ValueError("its marks are out of order")
+    return marks
+
+
+def _note_unrecorded(ratings: RatingState, checksum: str) -> None:
+    with suppress(DivergedError):
+        if played := int(ratings._everyone(None)[1].sum()):
+            unrecorded = Unrecorded(checksum, played, driver.now(ratings)[0])
+            ratings._metadata = ratings._metadata._replace(unrecorded=unrecorded)
 
 
 def _check_sense(ratings: RatingState) -> None:

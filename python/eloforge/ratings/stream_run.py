@@ -16,6 +16,7 @@ from eloforge.metrics import Metrics, MetricSums
 from eloforge.progress import Progress
 from eloforge.ratings.forecast_file import forecast_file
 from eloforge.ratings.forecasts import Forecasts
+from eloforge.ratings.new_rows import NewRows
 from eloforge.ratings.ratings import Ratings
 from eloforge.replacing import FilePath
 from eloforge.stream.batches import BatchReader, Stream, ahead
@@ -38,7 +39,7 @@ class StreamRun(Shown):
 
     Attributes:
         model: The model that was replayed.
-        rows: How many rows the stream had.
+        rows: How many rows the stream had, less any that `new_only` skipped.
     """
 
     def __init__(self, end: Ratings, rows: int, sums: MetricSums, scope: Scope) -> None:
@@ -66,13 +67,12 @@ class StreamRun(Shown):
 
     def title_and_table(self) -> tuple[str, pa.Table]:
         metrics = f": {self.metrics()!r}" if self._sums.counts[0] else ""
-        return f"Run over a stream of {self.rows:,} rows{metrics}", self.ratings.title_and_table()[
-            1
-        ]
+        _, table = self.ratings.title_and_table()
+        return f"Run over a stream of {self.rows:,} rows{metrics}", table
 
 
 def replay_stream(
-    start: Ratings, scan: Stream, scope: Scope, forecasts_to: FilePath | None
+    start: Ratings, new_rows: NewRows, scan: Stream, scope: Scope, forecasts_to: FilePath | None
 ) -> StreamRun:
     """`start` is the run's to keep."""
     model, program, metadata = start.model, start.model.program, start._metadata
@@ -80,13 +80,18 @@ def replay_stream(
     width = program.scored_width
     rows, entities, sums = 0, 0, MetricSums.empty(kind)
     reading = BatchReader(scan, program.needs, scope, undated_last=forecasts_to is not None)
-    prepared = ((each, batch_of(each, program.needs), each.window(scope)) for each in reading)
+    # A batch that may be skipped or compared must hold all of its own ids.
+    new = new_rows.of_stream(reading.batches(share_ids=lambda: new_rows.done))
+    prepared = ((each, batch_of(each, program.needs), each.window(scope)) for each in new)
     with ExitStack() as stack:
         if forecasts_to is not None:
             write = stack.enter_context(forecast_file(forecasts_to, scan))
         progress = stack.enter_context(Progress("replay", None))
         for matches, batch, window in stack.enter_context(closing(ahead(prepared))):
-            entities += matches.ordered.sides.entities()
+            if not rows:
+                metadata = new_rows.marks(matches, goes_on=True)
+            ids = matches.ordered.sides.entities()
+            entities = max(entities, ids) if matches.data.encoder is None else entities + ids
             driver.check_room(program, entities)
             check_spelling(program, matches, batch, engine)
             recorded = driver.rate(engine, matches, batch, ("forecasts", width))

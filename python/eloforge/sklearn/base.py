@@ -51,9 +51,12 @@ class RatingEstimator(BaseEstimator):
         self._rate(X, y, afresh=True)
         return self
 
-    def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """Rates more rows, after those fitted so far."""
-        self._rate(X, y, afresh=not self.__sklearn_is_fitted__())
+    def partial_fit(
+        self, X: Any, y: Any = None, *, new_only: bool = False, all_new: bool = False
+    ) -> Self:
+        """Rates more rows, after those fitted so far. The options are those of `Ratings.update`."""
+        afresh = not self.__sklearn_is_fitted__()
+        self._rate(X, y, afresh=afresh, new_only=new_only, all_new=all_new)
         return self
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -87,7 +90,7 @@ class RatingEstimator(BaseEstimator):
         """The arguments that give `Matches` its results."""
         raise NotImplementedError
 
-    def _rate(self, X: Any, y: Any, *, afresh: bool) -> Run:
+    def _rate(self, X: Any, y: Any, *, afresh: bool, **options: bool) -> Run:
         model = self._model()
         if not isinstance(model, Forecaster):
             raise TypeError(f"model is {model!r}, expected an Elo or an Ensemble")
@@ -98,10 +101,10 @@ class RatingEstimator(BaseEstimator):
         elif model != self._fitted_model:
             raise ValueError("the model has changed since it was fitted: call fit to start again")
         source = self._source(X, afresh=afresh)
-        options = self._roles | self._notation() | self._results(y)
-        matches = Matches(source, repeats=self.repeats, **options)
+        roles = self._roles | self._notation() | self._results(y)
+        matches = Matches(source, repeats=self.repeats, **roles)
         ratings = self._start(matches) if afresh else self.ratings_
-        run = ratings.update(matches)
+        run = ratings.update(matches, **options)
         self._fitted_model: Forecaster = model
         self.ratings_: Ratings = ratings
         return run

@@ -13,9 +13,8 @@ from eloforge.parts.scale import to_points
 
 # A regressor on a column of ones, which the estimator supplies.
 BASE_RATE = "base rate"
-DEFAULT = Elo(
-    k_factor=5, outcome=Poisson(), regressors=[Regressor(BASE_RATE, k_factor=Decay(15, 25, 0.5))]
-)
+_BASE = Regressor(BASE_RATE, k_factor=Decay(15, 25, 0.5), default=1)
+DEFAULT = Elo(k_factor=5, outcome=Poisson(), regressors=[_BASE])
 # So few that a fit and its parts agree, unless the first part is tiny.
 _FIRST_COUNTS = 20
 
@@ -25,7 +24,7 @@ def sized_for(counts: Floats) -> Elo:
     first = counts[~np.isnan(counts)][:_FIRST_COUNTS]
     mean = (float(first.sum()) + 1) / (len(first) + 1)
     rule = Decay(15 / mean, 25, 0.5)
-    base = Regressor(BASE_RATE, k_factor=rule, initial=to_points(math.log(mean), DEFAULT.scale))
+    base = replace(_BASE, k_factor=rule, initial=to_points(math.log(mean), DEFAULT.scale))
     return replace(DEFAULT, k_factor=5 / max(mean, 1), regressors=[base])
 
 

@@ -58,9 +58,9 @@ class EloClassifier(ClassifierMixin, RatingEstimator):
 
     labels: Mapping[Any, float | None] | None = None
 
-    def partial_fit(self, X: Any, y: Any = None, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, **options: bool) -> Self:
         """Rates more rows, after those fitted so far. The classes are known without `classes`."""
-        return super().partial_fit(X, y)
+        return super().partial_fit(X, y, **options)
 
     def predict_proba(self, X: Any) -> Floats:
         """The chance of each of `classes_`. With two, a draw counts half to each."""

@@ -94,8 +94,8 @@ class EloTransformer(TransformerMixin, RatingEstimator):
             raise ValueError("with points=, y is not read, so labels= needs result=")
         return {}
 
-    def _rate(self, X: Any, y: Any, *, afresh: bool) -> Run:
-        run = super()._rate(X, y, afresh=afresh)
+    def _rate(self, X: Any, y: Any, *, afresh: bool, **options: bool) -> Run:
+        run = super()._rate(X, y, afresh=afresh, **options)
         matches = run.matches
         weight = np.ones(len(matches)) if matches.ordered.weight is None else matches.ordered.weight
         rows = matches.ordered.in_playing_order(np.arange(len(matches)))

@@ -1,7 +1,7 @@
 """One pass over a scan: each batch as `Matches`, made while the one before it is rated."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -75,9 +75,13 @@ class BatchReader:
         self.sources = sources
 
     def __iter__(self) -> Iterator[StreamedMatches]:
+        return self.batches(share_ids=lambda: True)
+
+    def batches(self, *, share_ids: Callable[[], bool]) -> Iterator[StreamedMatches]:
+        """Until `share_ids` says otherwise, each batch holds all of its own ids."""
         encoder = _core.Encoder()
         for source in self.sources:
-            source.encoder = encoder
+            source.encoder = encoder if share_ids() else None
             yield StreamedMatches(source, self._roles, self._screening)
         self._screening.judge_samples()
 

@@ -15,8 +15,7 @@ from eloforge.cli.commands.destinations import Destinations
 from eloforge.cli.messages import flag
 from eloforge.cli.names import STRANGERS_NAMED, Directory, by_name, renamed
 from eloforge.cli.parser import UsageError
-from eloforge.data.batch import Known
-from eloforge.data.selection import label_names_of
+from eloforge.data.selection import MissingColumnsError, label_names_of
 from eloforge.engine import driver
 from eloforge.errors import suggest
 
@@ -42,39 +41,20 @@ def _one_match(
     a, b = map(directory.require, args.sides)
     if a == b:
         raise ef.InputError(f"{directory.names[a]!r} is on both sides")
-    data = {name: [each] for name, each in _values(dict(args.values or ()), ratings.model).items()}
+    typed, model = dict(args.values or ()), ratings.model
+    for name in typed.keys() - model.columns:
+        raise UsageError(f"the model has no column {name!r}. {suggest(name, model.columns)}")
+    # Without a context, the forecast is that of the overall ratings, as in their table.
+    data = {name: [each] for name, each in (dict.fromkeys(model.program.contexts) | typed).items()}
     times = inputs.times(args, ratings.calendar, "time")
     time = {name: pa.array([each]) for name, each in times.items()}
     match = ef.Matches(data, a=pa.array([a]), b=pa.array([b]), **time)
-    table = _forecasts(ratings, match, directory.names)
+    try:
+        table = _forecasts(ratings, match, directory.names)
+    except MissingColumnsError as error:
+        wanted = " ".join(f"{name}=..." for name in error.missing)
+        raise UsageError(f"this model needs to know more: add --values {wanted}") from None
     return table, _in_words(table.to_pylist()[0], ratings.model.program.needs.kind)
-
-
-def _values(typed: dict[str, Any], model: ef.Forecaster) -> dict[str, Any]:
-    """A value for each of the model's columns. What favours neither side may be left out: a
-    context, a slope, or both of a pair. A column such as home may not."""
-    needs = model.program.needs
-    for name in typed.keys() - needs.columns:
-        raise UsageError(f"the model has no column {name!r}. {suggest(name, needs.columns)}")
-    terms = [term for member, _ in model.weighted_members() for term in member.terms]
-    slopes = {term.values for term in terms if isinstance(term, ef.Slope)}
-    assumed, missing = [], []
-    for each in needs.numbers:
-        if isinstance(each, Known) and each.equals is None:
-            columns = [each.column] if each.less is None else [each.column, each.less]
-            absent = [name for name in columns if name not in typed]
-            if len(absent) == 2 or (each.less is None and each.column in slopes):
-                assumed += absent
-            else:
-                missing += absent
-    if missing:
-        example = " ".join(f"{name}=..." for name in dict.fromkeys(missing))
-        raise UsageError(f"this model needs to know more of the match: add --values {example}")
-    if zeros := dict.fromkeys(assumed, 0):
-        warnings.warn(
-            f"these take no part, as --values lacks them: {', '.join(zeros)}", stacklevel=1
-        )
-    return dict.fromkeys(needs.columns) | zeros | typed
 
 
 def _fixtures(
