@@ -14,6 +14,7 @@ import pytest
 import xlsxwriter
 
 from eloforge.errors import InputError
+from eloforge.files import read
 
 pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.usefixtures("either_size")]
 
@@ -237,3 +238,14 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(write, whole, monkeypatch
     packed = {"gz": gzip.compress(text.encode()), "zst": zstd(text)}
     with pytest.raises(InputError, match="unpacks past the limit"):
         whole(write(packed.get(name.split(".")[-1], archive(**{"a.csv": text})), name), ROLES)
+
+
+def test_a_spreadsheets_error_is_not_a_fixture(write):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, "abs")
+        sheet.write_row(1, 0, "AB")
+        sheet.write_formula(1, 2, "=1/0", None, "#DIV/0!")
+    with pytest.raises(InputError, match=r'row 2, column "s": got "#DIV/0!"'):
+        read(write(buffer.getvalue(), "book.xlsx"), a="a", b="b", score="s")

@@ -1,6 +1,8 @@
 """Folders, files of several formats, and a match that is in two files."""
 
 import multiprocessing
+import subprocess
+import sys
 import uuid
 
 import duckdb
@@ -83,6 +85,14 @@ def test_typed_columns_of_any_kind(tmp_path, source):
         rated(source(tmp_path / "z.pq", **SIDES, time="month"))
     pl.DataFrame({"w": ["A"], "l": ["B"]}).cast(pl.Categorical).write_ipc(tmp_path / "c.arrow")
     assert rated(source(tmp_path / "c.arrow", **SIDES)) == 1
+
+
+def test_periods_are_refused_where_pandas_is_not_imported(tmp_path):
+    months = pd.period_range("2020-01", periods=1, freq="M")
+    pd.DataFrame({"w": ["A"], "l": ["B"], "t": months}).to_parquet(path := tmp_path / "p.parquet")
+    code = f"import eloforge; eloforge.read({str(path)!r}, **{TIMED})"
+    failed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "holds periods" in failed.stderr
 
 
 def test_an_ordered_category_keeps_its_order_from_every_source(tmp_path):

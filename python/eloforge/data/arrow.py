@@ -78,6 +78,24 @@ def copied(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.concat_arrays([chunk]) for chunk in values.chunks], values.type)
 
 
+class _Period(pa.ExtensionType):  # type: ignore[misc]
+    def __arrow_ext_serialize__(self) -> bytes:
+        return b""
+
+    @classmethod
+    def __arrow_ext_deserialize__(cls, storage: pa.DataType, _: bytes) -> "_Period":
+        return cls(storage, "pandas.period")
+
+
+def with_periods(table: pa.Table) -> pa.Table:
+    """Until pandas has registered its type, Arrow takes a file's months or weeks for numbers."""
+    for at, field in enumerate(table.schema):
+        if (field.metadata or {}).get(b"ARROW:extension:name") == b"pandas.period":
+            periods = _Period(field.type, "pandas.period").wrap_array(table.column(at))
+            table = table.set_column(at, field.name, periods)
+    return table
+
+
 def regrouped(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
     """Tables of about `rows` rows, however the writer cut them."""
     waiting: list[pa.RecordBatch] = []
@@ -85,12 +103,12 @@ def regrouped(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.Table
     for batch in batches:
         for start in range(0, len(batch), rows):
             if waiting and (count >= rows or batch.schema != waiting[0].schema):
-                yield pa.Table.from_batches(waiting)
+                yield with_periods(pa.Table.from_batches(waiting))
                 waiting, count = [], 0
             waiting.append(batch.slice(start, rows))
             count += len(waiting[-1])
     if waiting:
-        yield pa.Table.from_batches(waiting)
+        yield with_periods(pa.Table.from_batches(waiting))
 
 
 def _datetimes(values: NDArray[np.datetime64]) -> pa.Array:

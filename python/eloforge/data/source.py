@@ -18,7 +18,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge import _core
-from eloforge.data.arrow import as_arrow, as_numpy, copied
+from eloforge.data.arrow import as_arrow, as_numpy, copied, with_periods
 from eloforge.data.notation import Notation
 from eloforge.errors import InputError, suggest
 from eloforge.text import printable
@@ -163,7 +163,7 @@ def as_source(data: Any) -> Source:
 def _by_column(data: Any) -> Any:
     # Data frames are not exported whole: a column that nobody asked for may have no Arrow type.
     if isinstance(data, pa.Table):
-        return data
+        return with_periods(data)
     if isinstance(data, Mapping):
         return dict(data)
     if _is_a(data, "pandas", "DataFrame") or _is_a(data, "polars", "DataFrame"):

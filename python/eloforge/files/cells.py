@@ -90,7 +90,7 @@ def _from_text(column: Column, role: str | None) -> pa.ChunkedArray:
     if values.null_count == len(values):
         return text
     with suppress(pa.ArrowInvalid):
-        return values.cast(pa.int64())
+        return values.cast("i8").cast("f8" if role in ("score", "points", "weight") else "i8")
 
     def as_numbers(column: Column) -> pa.ChunkedArray:
         parsed = numbers.parse_numbers(column, results=role == "score")

@@ -70,7 +70,8 @@ def _worksheets(file: File, wanted: list[str]) -> Iterator[tuple[str, sheet.Shee
         book = calamine.CalamineWorkbook.from_filelike(stream)
         for title in book.sheet_names:
             cells = book.get_sheet_by_name(title, load_merged_cells=False)
-            grid = [[*map(spelt, row)] for row in cells.to_python(skip_empty_area=False)]
+            rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
+            grid = [[*map(spelt, row)] for row in rows]
             if any(map(any, top := grid[: sheet.HEADER_ROWS])):
                 above, header = sheet.find_header(enumerate(top, start=1), wanted, file)
                 table = pa.table([texts(x[above:]) for x in zip(*grid, strict=True)], header)

@@ -54,7 +54,7 @@ class FileSource(Source):
     def error(self, row: int, column: str, value: object, expected: str) -> InputError:
         if value is None:
             expected += f"\nTo leave out such rows, pass keep={quote(column) + ' is not null'!r}."
-        elif "=" not in expected or "date_format=" in expected:
+        elif self._role_of(column) != "score" and "Pass d" not in expected:
             mend = {column: f"replace({quote(column)}, ...)"}
             expected += f"\nTo mend such cells, pass derive={mend}."
         return super().error(row, column, value, expected)
@@ -143,7 +143,7 @@ def _plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _joined(pieces: list[Column]) -> pa.ChunkedArray:
     """One column from each part's piece. Where text meets another type, all become text."""
-    alike = len({piece.values.type for piece in pieces} - {pa.null()}) < 2
+    alike = len({str(piece.values.type) for piece in pieces} - {"null"}) < 2
     tables = [pa.table([x.values if alike else x.plain()], ["x"]) for x in pieces]
     try:
         return pa.concat_tables(
