@@ -18,7 +18,7 @@ TESTS_WITH_OLDEST = [
     "tests/plot",
     "tests/stack",
 ]
-TEST_TOOLS = ["pytest", "hypothesis", "duckdb", "xlsxwriter", "pandas<3"]
+TEST_TOOLS = ["pytest", "hypothesis", "polars", "xlsxwriter", "pandas<3"]
 # elo-grad needs an old narwhals, which only an old scikit-learn can stand beside.
 ELO_GRAD = ["elo-grad==0.5.1", "narwhals<2"]
 
