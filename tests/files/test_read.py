@@ -58,8 +58,10 @@ def test_mistakes_in_the_call(write, tmp_path):
         read(write(GAMES), a="winner", b="loser", score=[1, 0])
 
 
-def test_a_small_file_is_a_snapshot(write):
-    path = write(GAMES)
+@pytest.mark.parametrize("name", ["a.csv", "a.json", "a.parquet", "a.xlsx"])
+def test_a_small_file_is_a_snapshot(tmp_path, name):
+    writer = {"csv": "csv", "json": "json", "parquet": "parquet", "xlsx": "excel"}[name[2:]]
+    getattr(pl.read_csv(GAMES.encode()), f"write_{writer}")(path := tmp_path / name)
     matches = read(path, **SIDES)
     path.unlink()
     assert pickle.loads(pickle.dumps(matches)).data["season"].to_pylist() == [2023, 2024]

@@ -46,9 +46,8 @@ def matching(text: pa.ChunkedArray, pattern: str, *, null: bool = False) -> Bool
 
 def is_loose_text(values: pa.ChunkedArray) -> bool:
     """Text, or a dictionary of it that has no order of its own."""
-    if pa.types.is_dictionary(kind := values.type):
-        return is_text(kind.value_type) and not kind.ordered
-    return is_text(kind)
+    kind = values.type
+    return is_text(kind.value_type if pa.types.is_dictionary(kind) and not kind.ordered else kind)
 
 
 def encoded(values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -79,12 +78,9 @@ def _from_text(column: Column, role: str | None) -> pa.ChunkedArray:
     if role == "time":
         return _parsed(_times, column) or column.plain()
     text = _tidy(column.plain(), ids=role in roles.SIDES)
-    # A code such as 007 is no number, unless it orders the rows. N may be north.
-    if (
-        role in (*roles.SIDES, "text")
-        or matching(text, r"(?i)^([yn]|0x.*)$" + r"|^0\d+$" * (not role)).any()
-        or (role == "order" and matching(text, text_order.ROUND_AND_GAME).any())
-    ):
+    # 007 is a code unless it orders the rows, 1.10 may be a round and a game, and N may be north.
+    code = {None: r"^0\d+$", "order": text_order.ROUND_AND_GAME}.get(role, "^0x")
+    if role in (*roles.SIDES, "text") or matching(text, f"{code}|(?i)^([yn]$|0x)").any():
         return text
     values = text.take(as_arrow(np.arange(len(text)), nulls=matching(text, _MISSING)))
     if values.null_count == len(values):
@@ -94,10 +90,8 @@ def _from_text(column: Column, role: str | None) -> pa.ChunkedArray:
 
     def as_numbers(column: Column) -> pa.ChunkedArray:
         parsed = numbers.parse_numbers(column, results=role == "score")
-        kind = (
-            pa.bool_() if matching(values, "(?i)^(true|false|yes|no)$", null=True).all() else None
-        )
-        return pa.chunked_array([as_arrow(parsed, nulls=np.isnan(parsed))]).cast(kind or "f8")
+        kind = "bool" if matching(values, "(?i)^(true|false|yes|no)$", null=True).all() else "f8"
+        return pa.chunked_array([as_arrow(parsed, nulls=np.isnan(parsed))]).cast(kind)
 
     column = replace(column, values=values)
     return _parsed(as_numbers, column) or _parsed(dates.parse_dates, column) or text

@@ -43,7 +43,7 @@ class Delimited:
 
         (self.separator, skip), self.header = find_header(rows(marks), wanted, file)
         self._file, self._above, self._line_bytes = file, head[:skip], len(head[-1])
-        self._spaced = re.search(f'{re.escape(self.separator)} +"[^"]', "".join(lines))
+        self._spaced = bool(re.search(f'{re.escape(self.separator)} +"[^"]', "".join(lines)))
         self._fractions = places(fractions) if self.separator == "," else []
         self._last_used = last = max(places(wanted), default=0)
         widths = [len(row) for (_, at), row in rows(self.separator) if at > skip and row[last:]]

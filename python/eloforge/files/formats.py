@@ -4,25 +4,24 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile, is_zipfile
+from zipfile import is_zipfile
 
 import pyarrow as pa
 
-from eloforge import limits
 from eloforge.data.arrow import regrouped
 from eloforge.data.source import quote
 from eloforge.errors import require
 from eloforge.files import delimited, json_records, pgn, sheet
 from eloforge.files.cells import spelt, texts
-from eloforge.files.paths import File
+from eloforge.files.paths import File, members
 
 
 def open_sheet(file: File, wanted: list[str], options: Mapping[str, Any]) -> sheet.Sheet:
     """The table in a file that has the most of the wanted columns."""
-    match suffix := Path(file.name.lower().removesuffix(file.compression)).suffix:
+    match suffix := Path((Path(file.name).stem if file.codec else file.name).lower()).suffix:
         case ".parquet" | ".pq" | ".arrow" | ".arrows" | ".feather" | ".ipc":
             batches = _parquet if suffix in (".parquet", ".pq") else _ipc
-            with file.open(seekable=True) as stream:
+            with file.open(seek=True) as stream:
                 stored = batches(stream, [], 1)[0].names
             own = dict(zip(sheet.distinct_names(stored), stored, strict=True))
             return sheet.Sheet(file, list(own), partial(_read_columns, file, batches, own))
@@ -38,7 +37,7 @@ def open_sheet(file: File, wanted: list[str], options: Mapping[str, Any]) -> she
 
 
 def _read_columns(file: File, batches: Any, own: Any, names: list[str], rows: int) -> Any:
-    with file.open(seekable=True) as stream:
+    with file.open(seek=True) as stream:
         tables = regrouped(batches(stream, [own[name] for name in names], rows)[1], rows)
         yield from sheet.numbered((table.rename_columns(names) for table in tables), "row")
 
@@ -63,9 +62,9 @@ def _ipc(stream: Any, names: list[str], rows: int) -> tuple[pa.Schema, Any]:
 
 def _worksheets(file: File, wanted: list[str]) -> Iterator[tuple[str, sheet.Sheet]]:
     calamine = require("python_calamine", extra="excel")
-    with file.open(seekable=True, damage=[calamine.CalamineError]) as stream:
-        members = ZipFile(stream).infolist() if is_zipfile(stream) else []
-        limits.check_unpacked(file.name, sum(each.file_size for each in members), stream.size())
+    with file.open(seek=True, damage=[calamine.CalamineError]) as stream:
+        if is_zipfile(stream):
+            members(stream, file.name)
         stream.seek(0)
         book = calamine.CalamineWorkbook.from_filelike(stream)
         for title in book.sheet_names:
@@ -75,7 +74,6 @@ def _worksheets(file: File, wanted: list[str]) -> Iterator[tuple[str, sheet.Shee
             if any(map(any, top := grid[: sheet.HEADER_ROWS])):
                 above, header = sheet.find_header(enumerate(top, start=1), wanted, file)
                 table = pa.table([texts(x[above:]) for x in zip(*grid, strict=True)], header)
-                part = sheet.Part(
-                    table, f"sheet {quote(title)}, row", range(1, len(grid) + 1)[above:]
-                )
+                numbers = range(above + 1, len(grid) + 1)
+                part = sheet.Part(table, f"sheet {quote(title)}, row", numbers)
                 yield title, sheet.Sheet(file, header, part.read)

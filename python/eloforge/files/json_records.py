@@ -82,7 +82,7 @@ def _records(file: File, array: str, columns: str) -> Iterator[Any]:
     with file.open(text=True) as stream, TemporaryDirectory() as folder, connect(files=True) as db:
         # One object may be the whole file, and DuckDB needs to know how much room that takes.
         path, is_one = file.path, re.match(rb"\s*\{(?!.*\}\s*\n\s*\{)", stream.peek(), re.DOTALL)
-        if file.held is not None or file.member or file.compression or file.encoding != "utf-8":
+        if file.held is not False or file.member or file.codec or file.encoding != "utf-8":
             with (path := Path(folder, "unpacked")).open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         room = max(1 << 24, min(path.stat().st_size, 1 << 30) if is_one else 0)

@@ -15,11 +15,11 @@ from eloforge.files.paths import File
 from eloforge.files.sheet import Part, Sheet
 
 _TAG = re.compile(r'\[(\w+)[ \t]*"(.*?)"[ \t]*\]')
-_MORE = r'\[(?!Event )\w+[ \t]*".*?"[ \t]*\]'
+_REST = r'\w+[ \t]*".*?"[ \t]*\]'
 # The tags, and then the moves. A comment may hold anything but the start of the next game.
 _GAME = re.compile(
-    rf'(\[\w+[ \t]*".*?"[ \t]*\](?:\s*+{_MORE})*+)'
-    r'(?:[^\[{;]++|\{(?:[^}\n]++|\n(?!\[Event ))*+|;.*|\[(?!\w+[ \t]*".*?"[ \t]*\]))*+'
+    rf"(\[{_REST}(?:\s*+\[(?!Event ){_REST})*+)"
+    rf"(?:[^\[{{;]++|\{{(?:[^}}\n]++|\n(?!\[Event ))*+|;.*|\[(?!{_REST}))*+"
 )
 # As in +/-, -/+, --+, 1F-0F, 1-0 ff or 0-0.
 _FORFEIT = re.compile(r"[-+/: ]+|0 ?[-:] ?0|[01][^a-z]*f.*|[io]-[io]", re.IGNORECASE)
@@ -27,7 +27,7 @@ _FORFEIT = re.compile(r"[-+/: ]+|0 ?[-:] ?0|[01][^a-z]*f.*|[io]-[io]", re.IGNORE
 
 def open_pgn(file: File) -> Sheet:
     """Its columns, and whether its dates are of use, are judged from its first games."""
-    games = [tags for _, tags in islice(_games(file), 1000 if file.held is None else None) if tags]
+    games = [tags for _, tags in islice(_games(file), None if file.held else 1000) if tags]
     if not games:
         raise InputError(f"{file.name} has no game with White and Black tags")
     roles = {"a": "White", "b": "Black", "score": "Result"}

@@ -73,7 +73,7 @@ class Files:
         others = columns_of({"columns": columns, "neutral": self._neutral}, "columns", "neutral")
         needed = [name for name in wanted_columns(self.roles)[0] + others if name not in added]
         encoding, sought = options.get("encoding"), [*{*needed, *reads} - {"file"}]
-        files = (each for path in expand(paths) for each in File.all_at(path, encoding, hold=hold))
+        files = (x for path in expand(paths) for x in File(path, encoding, hold=hold).tables())
         self._sheets = [formats.open_sheet(each, sought, options) for each in files]
         self._names: list[str] = []
         for names in dict.fromkeys((*each.header, *each.file.partitions) for each in self._sheets):

@@ -1,7 +1,7 @@
 """The rows of some files, end to end: tidy, typed, and traceable to a line."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ from eloforge.files.sheet import Sheet, fold, in_parallel, spelling
 
 # Spaces, underscores and a byte-order mark.
 _IGNORED = "[\\s_\xa0\ufeff]*"
+# Labels are matched as they are written, and a unit says that times are numbers.
+_OTHER_ROLES = {"score": ("labels", "text"), "time": ("time_unit", "order")}
 
 
 class FileSource(Source):
@@ -92,9 +94,7 @@ class FileSource(Source):
 
     def add(self, name: str, values: Any) -> None:
         """Adds a column, or replaces the one of exactly that name."""
-        self._raw[name] = encoded(
-            pa.chunked_array(getattr(values, "chunks", [values]), values.type)
-        )
+        self._raw[name] = encoded(pa.table([values], [name])[name])
         self._names += [name] * (name not in self._names)
         self._typed.pop(name, None)
 
@@ -110,9 +110,8 @@ class FileSource(Source):
             if values.null_count == len(values) or name == "file":
                 continue
             if Column(name, values, self).holds_text():
-                header &= matching(
-                    values, _IGNORED.join(["(?i)^", *map(re.escape, fold(name)), "$"])
-                )
+                spellings = _IGNORED.join(["(?i)^", *map(re.escape, fold(name)), "$"])
+                header &= matching(values, spellings)
                 blank &= matching(values, f"^{_IGNORED}$", null=True)
             else:
                 header[:], blank = False, blank & as_numpy(values.is_null())
@@ -121,15 +120,10 @@ class FileSource(Source):
         self.keep(~blank & ~header)
 
     def _role_of(self, name: str) -> str | None:
-        # Labels are matched as they are written, and a unit says that times are numbers.
-        given: Mapping[str, Any] = self._roles
-        other = {
-            "score": given.get("labels") and "text",
-            "time": given.get("time_unit") and "order",
-        }
         for role in COLUMN_ROLES:
-            if any(spelling(each, self._names) == name for each in columns_of(given, role)):
-                return other.get(role) or role
+            if name in (spelling(each, self._names) for each in columns_of(self._roles, role)):
+                option, other = _OTHER_ROLES.get(role, ("", role))
+                return other if self._roles.get(option) else role
         return None
 
     def _taken(self, values: pa.ChunkedArray, rows: Rows | None) -> pa.ChunkedArray:
@@ -146,8 +140,6 @@ def _joined(pieces: list[Column]) -> pa.ChunkedArray:
     alike = len({str(piece.values.type) for piece in pieces} - {"null"}) < 2
     tables = [pa.table([x.values if alike else x.plain()], ["x"]) for x in pieces]
     try:
-        return pa.concat_tables(
-            tables or [pa.table([texts([])], ["x"])], promote_options="permissive"
-        )["x"]
+        return pa.concat_tables(tables, promote_options="permissive")["x"]
     except pa.ArrowException:
-        return pa.chunked_array([texts(map(spelt, x.plain().to_pylist())) for x in pieces])
+        return pa.chunked_array([texts(map(spelt, x.plain().to_pylist())) for x in pieces], "str")
