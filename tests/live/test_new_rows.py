@@ -207,6 +207,8 @@ def test_one_row_without_a_time_may_be_a_coincidence():
     ratings = rated(table, None, 30)
     with pytest.raises(ef.InputError, match="nothing says"):
         ratings.update(in_memory(table[29:], None), new_only=True)
+    with pytest.raises(ef.InputError, match="rated before"):
+        ratings.update(in_memory(table, "day"))
     with pytest.raises(ef.InputError, match="the rated ones do not"):
         ratings.update(in_memory(table, "day"), new_only=True)
 

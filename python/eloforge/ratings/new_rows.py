@@ -9,6 +9,7 @@ from typing import NoReturn, TypeVar, cast
 import numpy as np
 
 from eloforge.arrays import Bools
+from eloforge.data.batch import Batch
 from eloforge.data.matches import Matches
 from eloforge.data.selection import batch_of
 from eloforge.engine import driver
@@ -19,7 +20,7 @@ from eloforge.ratings.overlap import HEAD_ROWS, OPENING_ROWS, Difference
 from eloforge.ratings.record import Hashes, Record, marked, running_digests
 from eloforge.ratings.state import RatingState
 
-Batch = TypeVar("Batch", bound=Matches)
+AnyMatches = TypeVar("AnyMatches", bound=Matches)
 
 # Up to this size, a file without times is also known by the other columns of its first row.
 SMALL_FILE_ROWS = 256
@@ -62,9 +63,9 @@ class NewRows:
         self._finish(matches)
         return new
 
-    def of_stream(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+    def of_stream(self, batches: Iterator[AnyMatches]) -> Iterator[AnyMatches]:
         """The first batches are held until they show where the stream begins."""
-        held: list[Batch] = []
+        held: list[AnyMatches] = []
         rated, matches = 0, None
         for matches in batches:
             if not (self.done or held or self._skipping):
@@ -88,9 +89,11 @@ class NewRows:
         if not record.count and not metadata.unrecorded and rows.time is not None and len(matches):
             played = ~np.isnan(rows.score[:HEAD_ROWS])
             metadata = metadata._replace(first_time=float(rows.time[played.argmax()]))
-        marks = marked(metadata.marks, record.count, record.digest, _source_of(matches))
+        marks = marked(
+            metadata.marks, record.count, record.digest, _source_of(matches, rows.time is not None)
+        )
         if goes_on or len(matches) >= HEAD_ROWS:
-            hashes = self._hashes(matches, min(len(matches), 16 * OPENING_ROWS))
+            hashes = driver.row_hashes(self._batch(matches, min(len(matches), 16 * OPENING_ROWS)))
             if len(hashes := hashes[hashes != 0][:OPENING_ROWS]):
                 digest = int(running_digests(hashes, record.digest)[-1])
                 marks = marked(marks, record.count + len(hashes), digest)
@@ -106,17 +109,25 @@ class NewRows:
         rated = rows.rated()
         return bool(rated.any() and rows.time[rated.argmax()] > self._now)
 
-    def _hashes(self, matches: Matches, stop: int | None = None) -> Hashes:
-        return driver.row_hashes(batch_of(matches, self._ratings.model.program.needs, stop=stop))
+    def _batch(self, matches: Matches, stop: int | None = None) -> Batch:
+        return batch_of(matches, self._ratings.model.program.needs, stop=stop)
 
-    def _new(self, batches: list[Batch]) -> list[Batch]:
+    def _hashes_to_check(self, matches: Matches) -> Hashes:
+        time = matches.ordered.time
+        if math.isnan(self._now):
+            # The rated rows had no times, so these are compared without theirs.
+            return driver.row_hashes(self._batch(matches)._replace(time=None))
+        stop = None if self._new_only or time is None else time.searchsorted(self._now, "right")
+        return driver.row_hashes(self._batch(matches, None if stop is None else int(stop)))
+
+    def _new(self, batches: list[AnyMatches]) -> list[AnyMatches]:
         record, timed = self._record, batches[0].ordered.time is not None
-        each = [self._hashes(matches, self._rows_to_check(matches)) for matches in batches]
+        each = [self._hashes_to_check(matches) for matches in batches]
         hashes = np.concatenate([part[part != 0] for part in each])
         if not len(hashes):
             return batches
 
-        def place(row: int) -> tuple[Batch, int]:
+        def place(row: int) -> tuple[AnyMatches, int]:
             """The batch and the row in it of one of `hashes`."""
             for matches, part in zip(batches, each, strict=True):
                 if row < len(rated := np.flatnonzero(part)):
@@ -126,13 +137,14 @@ class NewRows:
 
         first, row = place(0)
         early = (time := first.ordered.time) is not None and bool(time[row] < self._now)
-        unique = early or (timed and not record.often_repeats)
+        comparable = timed and not math.isnan(self._now)
+        unique = early or (comparable and not record.often_repeats)
         if not self._skipping:
             if self._begun:
                 found = overlap.shared_run(record, hashes, unique=unique)
             else:
                 self._check_timed(timed)
-                source, expected = _source_of(batches[0]), self._new_only
+                source, expected = _source_of(batches[0], comparable), self._new_only
                 found = overlap.find_overlap(
                     record, hashes, unique=unique, source=source, expected=expected
                 )
@@ -166,19 +178,13 @@ class NewRows:
         at = [matches is last for matches in batches].index(True)
         return [self._without_first(last, row + 1), *batches[at + 1 :]]
 
-    def _rows_to_check(self, matches: Matches) -> int | None:
-        time = matches.ordered.time
-        if self._new_only or time is None or math.isnan(self._now):
-            return None
-        return int(time.searchsorted(self._now, "right"))
-
-    def _without_first(self, matches: Batch, rows: int) -> Batch:
+    def _without_first(self, matches: AnyMatches, rows: int) -> AnyMatches:
         """Also without rows from before the last rated time that have a result and no weight."""
         kept, ordered = np.arange(len(matches)) >= rows, matches.ordered
         if ordered.time is not None:
             kept &= ~(ordered.time < self._now) | ordered.rated() | np.isnan(ordered.score)
         self.kept = ordered.in_input_order(kept)
-        return cast(Batch, matches.filter(self.kept))
+        return cast(AnyMatches, matches.filter(self.kept))
 
     def _finish(self, matches: Matches) -> None:
         if self._skipping and self._record.digest_at(self._count) is None:
@@ -236,11 +242,11 @@ def _locate(matches: Matches, row: int) -> str:
     return matches.data.locate(matches.ordered.input_row(row))
 
 
-def _source_of(matches: Matches) -> int:
+def _source_of(matches: Matches, timed: bool) -> int:
     """What tells two batches of equal rows apart: a hash of all of the first row of a small file.
     It is 0 if nothing does, and 1 with times, which have told already."""
     source, rows = matches.data, matches.ordered
-    if rows.time is not None:
+    if timed:
         return 1
     if not (0 < len(matches) <= SMALL_FILE_ROWS and getattr(source, "files", None)):
         return 0

@@ -10,7 +10,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from eloforge.arrays import Bools, Rows
-from eloforge.ratings.record import COUNT, SOURCE, Hashes, Record, powers, running_digests
+from eloforge.ratings.record import (
+    BASE,
+    COUNT,
+    DIGEST,
+    SOURCE,
+    Hashes,
+    Record,
+    powers,
+    running_digests,
+)
 
 # How many of a batch's first rows say where it begins.
 HEAD_ROWS = 1 << 14
@@ -45,9 +54,9 @@ def find_overlap(
     """If an overlap is `expected`, a short or an inexact one is looked for too."""
     if not len(hashes) or not record.count:
         return None
+    if not (unique or expected or source or _may_overlap(record, hashes)):
+        return None
     starts, head = _possible_starts(record, hashes[0]), running_digests(hashes[:HEAD_ROWS])
-    if not len(starts) and (unique or len(hashes) == 1):
-        return shared_run(record, hashes, unique=unique)
     counts, telling = record.known[0], _telling(record, unique)
 
     ends = counts.searchsorted(counts[starts] + len(head) - 1, "right") - 1
@@ -111,6 +120,21 @@ def among(values: Hashes, known: Hashes) -> Bools:
     known.sort()
     found: Bools = known.take(known.searchsorted(values), mode="clip") == values
     return found
+
+
+def _may_overlap(record: Record, hashes: Hashes) -> bool:
+    """A quick look, which spares most small updates the rest. One row alone is never enough."""
+    if not 1 < len(hashes) < HEAD_ROWS:
+        return len(hashes) > 1
+    if among(hashes[:-1] * np.uint64(BASE) + hashes[1:], record.runs(2)).any():
+        return True
+    counts, digests = record.marks[:, COUNT].astype(np.int64), record.marks[:, DIGEST]
+    lengths = counts[1:] - counts[:-1]
+    if not (fits := lengths <= len(hashes)).any():
+        return False
+    lengths = lengths[fits]
+    batches = digests[1:][fits] - digests[:-1][fits] * powers(len(hashes))[lengths]
+    return bool((batches == running_digests(hashes)[lengths]).any())
 
 
 def _telling(record: Record, unique: bool) -> int:

@@ -18,7 +18,8 @@ from eloforge.arrays import Rows, read_only
 Hashes: TypeAlias = NDArray[np.uint64]
 
 BASE = _core.DIGEST_BASE
-MOST_MARKS = 4096
+_INVERSE = pow(BASE, -1, 2**64)
+MOST_MARKS = 1024
 # The columns of marks. The last tells one small file from another, or is 0.
 COUNT, DIGEST, SOURCE = range(3)
 NO_MARKS: Hashes = read_only(np.zeros((1, 3), np.uint64))
@@ -33,7 +34,7 @@ def powers(count: int, base: int = BASE) -> Hashes:
 
 def running_digests(hashes: Hashes, digest: int = 0) -> Hashes:
     """`digest`, and what it becomes with each row."""
-    terms = powers(len(hashes), pow(BASE, -1, 2**64))
+    terms = powers(len(hashes), _INVERSE)
     terms[0] = digest
     terms[1:] *= hashes
     return np.add.accumulate(terms, out=terms) * powers(len(hashes))
@@ -43,7 +44,7 @@ def marked(marks: Hashes, count: int, digest: int, source: int = 0) -> Hashes:
     """With one more mark. When there are too many, those among the shortest batches go."""
     counts = marks[:, COUNT]
     if count <= int(counts[-1]):
-        marks = marks[counts < count]
+        marks = marks[: counts.searchsorted(count)]
     elif len(marks) >= MOST_MARKS:
         lengths = np.diff(counts)
         longer = np.maximum(lengths[:-1], lengths[1:])
@@ -58,7 +59,9 @@ class Record:
         self.count = count
         # Ratings from part-way through a run have that run's marks.
         self.marks = marks if int(marks[-1, COUNT]) <= count else marks[marks[:, COUNT] <= count]
-        self.latest = np.insert(latest, 0, 0) if len(latest) == count else latest
+        self.latest = (
+            np.concatenate([NO_MARKS[:, DIGEST], latest]) if len(latest) == count else latest
+        )
         self.digest = int(self.latest[-1])
         # How many rows came before those whose hashes are known.
         self.older = count + 1 - len(self.latest)
@@ -70,7 +73,8 @@ class Record:
 
     def runs(self, length: int) -> Hashes:
         """The digest of each run of so many recent rows."""
-        return self.latest[length:] - self.latest[:-length] * np.uint64(pow(BASE, length, 2**64))
+        before: Hashes = self.latest[:-length] * np.uint64(pow(BASE, length, 2**64))
+        return self.latest[length:] - before
 
     @cached_property
     def known(self) -> tuple[Rows, Hashes]:
