@@ -66,9 +66,12 @@ def replays(
 
 def tune() -> None:
     model, matches = ef.presets.tennis(), ef.datasets.tennis(histories.tennis_files(YEARS))
-    start = model.with_params({name: 0.8 * model.params[name] for name in model.bounds})
     fit = partial(ef.tune, matches=matches, params=model.bounds, since="2000-01-01")
-    tuned, from_shipped = fit(start), fit(model)
+    from_shipped = fit(model)
+    # The preset was not fitted to synthetic matches, so there its refit stands in for it.
+    values = (model if histories.found("atp") else from_shipped.model).params
+    start = model.with_params({name: 0.8 * values[name] for name in model.bounds})
+    tuned = fit(start)
     assert tuned.converged
     np.testing.assert_allclose(tuned.metrics.log_loss, from_shipped.metrics.log_loss, atol=1e-6)
     race(
