@@ -4,6 +4,7 @@ import math
 from itertools import pairwise
 
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import eloforge as ef
@@ -58,6 +59,19 @@ def test_being_at_home_belongs_to_the_match(tour, load):
         left_out = ratings.predict_one(a, b, values=clay)
         assert left_out == ratings.predict_one(a, b, values=clay | neutral | {"best_of_5": 0})
         assert left_out < ratings.predict_one(a, b, values=clay | neutral | {"winner_home": 1})
+
+
+@pytest.mark.parametrize("results_only", [False, True])
+def test_tennis_one_match_at_a_time_gives_the_replay(results_only, tour, load):
+    model, matches = ef.presets.tennis(results_only=results_only), load(tour)
+    names = {*model.columns, "winner_id", "loser_id", "tourney_date", "match_num", "weight"}
+    ratings, forecasts = model.start(), []
+    for row in pa.table({name: matches.data[name] for name in names}).to_pylist():
+        when = {"time": row["tourney_date"], "order": row["match_num"], "weight": row["weight"]}
+        values = {name: row[name] for name in model.columns}
+        sides = row["winner_id"], row["loser_id"]
+        forecasts.append(ratings.update_one(*sides, 1, values=values, **when))
+    assert forecasts == pytest.approx(model.replay(matches).forecast, abs=1e-12)
 
 
 def test_football_needs_no_tournament_if_told_so(league, as_matches):
