@@ -78,6 +78,17 @@ def copied(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.concat_arrays([chunk]) for chunk in values.chunks], values.type)
 
 
+def matching(text: pa.Array | pa.ChunkedArray, pattern: str, *, null: bool = False) -> Bools:
+    """Which cells a regular expression is found in."""
+    import pyarrow.compute as pc
+
+    if not pa.types.is_dictionary(text.type) or getattr(text, "num_chunks", 0) != 1:
+        return as_numpy(pc.match_substring_regex(text.cast("large_str"), pattern), null=null)
+    coded = text.chunk(0)
+    found = np.append(matching(coded.dictionary, pattern, null=null), null and text.null_count > 0)
+    return found[as_numpy(coded.indices, null=-1)] if found.any() else np.zeros(len(text), bool)
+
+
 class _Period(pa.ExtensionType):  # type: ignore[misc]
     def __arrow_ext_serialize__(self) -> bytes:
         return b""

@@ -1,7 +1,8 @@
 """How a source writes its dates and numbers: what the user says, and what the cells show."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from eloforge.errors import InputError
 
@@ -10,6 +11,16 @@ MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-",
 
 class AmbiguousError(InputError):
     """A cell can be read in two ways, and so far nothing else in its column tells which."""
+
+
+def attempt(parse: Callable[..., Any], column: object, **options: object) -> Any:
+    """What a column is parsed to, or `None` if its cells are not of that kind."""
+    try:
+        return parse(column, **options)
+    except AmbiguousError:
+        raise
+    except InputError:
+        return None
 
 
 @dataclass

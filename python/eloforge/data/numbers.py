@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from eloforge.arrays import Bools, Floats
-from eloforge.data.arrow import as_numpy
+from eloforge.data.arrow import as_arrow, as_numpy
 from eloforge.data.cells import Cells
 from eloforge.data.column import Column
 
@@ -67,6 +67,12 @@ def parse_numbers(column: Column, expected: str = "a number", *, results: bool =
         expected = 'a number that can be read in only one way. Pass decimal="." or decimal=",".'
         numbers = cells.settle("numbers", readings[0], readings[1], expected, default)
     return numbers[cells.codes]
+
+
+def typed_numbers(column: Column, *, results: bool = False) -> pa.ChunkedArray:
+    """`parse_numbers`, with null for a missing value."""
+    numbers = parse_numbers(column, results=results)
+    return pa.chunked_array([as_arrow(numbers, nulls=np.isnan(numbers))])
 
 
 def parse_mask(column: Column) -> Bools:

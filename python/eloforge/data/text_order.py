@@ -13,13 +13,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from eloforge.arrays import Bools, Rows
-from eloforge.data.arrow import as_arrow, as_numpy
+from eloforge.data.arrow import as_arrow, as_numpy, matching
 from eloforge.data.column import Column
 from eloforge.data.dates import parse_dates
-from eloforge.data.notation import AmbiguousError
-from eloforge.data.numbers import parse_numbers
+from eloforge.data.notation import attempt
+from eloforge.data.numbers import typed_numbers
 from eloforge.data.sorting import dense_ranks
-from eloforge.errors import InputError
 
 # Text with more numbers than this has no order.
 MOST_NUMBERS = 8
@@ -30,30 +29,21 @@ _KNOCKOUT_SIZES = 2 ** np.arange(1, 10)
 
 def as_typed(column: Column, distinct: pa.Array) -> Column | None:
     """The column as numbers or as dates, if that is what all its text is."""
-    import pyarrow.compute as pc
-
-    def as_numbers(cells: Column) -> pa.ChunkedArray:
-        numbers = parse_numbers(cells)
-        return pa.chunked_array([as_arrow(numbers, nulls=np.isnan(numbers))])
 
     def has(regex: str, texts: pa.Array) -> bool:
-        return bool(as_numpy(pc.match_substring_regex(texts, regex)).any())
+        return bool(matching(texts, regex).any())
 
     # Counting is exact for whole numbers, however long. Each attempt below takes far longer.
     start = distinct[:1000]
     parse: Callable[[Column], pa.ChunkedArray]
     if has(r"^\s*(-\d|\d+[.,]\d+(e.*)?\s*$)", start) and not has(ROUND_AND_GAME, distinct):
-        parse = as_numbers
+        parse = typed_numbers
     elif has(r"\d[-/.]\d\d?[-/.]\d|\pL{3}.* \d{4}|\d[- ]\pL{3}", start[:1]):
         parse = parse_dates
     else:
         return None
-    try:
-        return replace(column, values=parse(column))
-    except AmbiguousError:
-        raise
-    except InputError:
-        return None
+    values = attempt(parse, column)
+    return None if values is None else replace(column, values=values)
 
 
 def counting_order(texts: pa.Array) -> tuple[Rows, Rows]:

@@ -9,15 +9,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from eloforge.arrays import Bools
-from eloforge.data import dates, notation, numbers, roles, source, text_order, times
-from eloforge.data.arrow import as_arrow, as_numpy, is_number
+from eloforge.data import dates, numbers, roles, source, text_order, times
+from eloforge.data.arrow import as_arrow, as_numpy, is_number, matching
 from eloforge.data.column import Column, is_text
-from eloforge.errors import InputError
+from eloforge.data.notation import MISSING, AmbiguousError, attempt
 
-_MISSING = f"(?i)^({'|'.join(notation.MISSING)})$"
+_MISSING = f"(?i)^({'|'.join(MISSING)})$"
 _SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 
 
@@ -33,15 +31,6 @@ def spelt(cell: object) -> str:
     if isinstance(cell, float) and "." in repr(cell) and "e" not in repr(cell):
         return f"{cell:.0f}" if cell % 1 == 0 else f"{cell}e0"
     return "" if cell is None else str(cell)
-
-
-def matching(text: pa.ChunkedArray, pattern: str, *, null: bool = False) -> Bools:
-    """Which cells a regular expression is found in."""
-    if not pa.types.is_dictionary(text.type) or text.num_chunks != 1:
-        return as_numpy(pc.match_substring_regex(text.cast("large_str"), pattern), null=null)
-    coded = text.chunk(0)
-    found = np.append(matching(coded.dictionary, pattern, null=null), null and text.null_count > 0)
-    return found[as_numpy(coded.indices, null=-1)] if found.any() else np.zeros(len(text), bool)
 
 
 def is_loose_text(values: pa.ChunkedArray) -> bool:
@@ -62,13 +51,13 @@ def typed(column: Column, role: str | None) -> pa.ChunkedArray:
     """Of an `encoded` column. One that the file gave a type or an order keeps it. The role "text"
     leaves it text, and so does a bad cell, for `Matches` to report."""
     if not is_loose_text(values := column.values):
-        return (role == "time" and is_number(values.type) and _parsed(_times, column)) or values
+        return (role == "time" and is_number(values.type) and attempt(_times, column)) or values
     if is_text(values.type):
         return _from_text(column, role)
     before = pa.chunked_array([values.chunk(0).dictionary])
     try:
         distinct = _from_text(replace(column, values=before), role)
-    except notation.AmbiguousError:
+    except AmbiguousError:
         # Again, for a message with the right row.
         return _from_text(column, role)
     return values if distinct.equals(before) else encoded(distinct).take(values.chunk(0).indices)
@@ -76,7 +65,7 @@ def typed(column: Column, role: str | None) -> pa.ChunkedArray:
 
 def _from_text(column: Column, role: str | None) -> pa.ChunkedArray:
     if role == "time":
-        return _parsed(_times, column) or column.plain()
+        return attempt(_times, column) or column.plain()
     text = _tidy(column.plain(), ids=role in roles.SIDES)
     # 007 is a code unless it orders the rows, 1.10 may be a round and a game, and N may be north.
     code = {None: r"^0\d+$", "order": text_order.ROUND_AND_GAME}.get(role, "^0x")
@@ -87,23 +76,11 @@ def _from_text(column: Column, role: str | None) -> pa.ChunkedArray:
         return text
     with suppress(pa.ArrowInvalid):
         return values.cast("i8").cast("f8" if role in ("score", "points", "weight") else "i8")
-
-    def as_numbers(column: Column) -> pa.ChunkedArray:
-        parsed = numbers.parse_numbers(column, results=role == "score")
-        kind = "bool" if matching(values, "(?i)^(true|false|yes|no)$", null=True).all() else "f8"
-        return pa.chunked_array([as_arrow(parsed, nulls=np.isnan(parsed))]).cast(kind)
-
     column = replace(column, values=values)
-    return _parsed(as_numbers, column) or _parsed(dates.parse_dates, column) or text
-
-
-def _parsed(parse: Any, column: Column) -> pa.ChunkedArray | None:
-    try:
-        return parse(column)
-    except notation.AmbiguousError:
-        raise
-    except InputError:
-        return None
+    if found := attempt(numbers.typed_numbers, column, results=role == "score"):
+        are_truths = matching(values, "(?i)^(true|false|yes|no)$", null=True).all()
+        return found.cast("bool") if are_truths else found
+    return attempt(dates.parse_dates, column) or text
 
 
 def _times(column: Column) -> pa.ChunkedArray:

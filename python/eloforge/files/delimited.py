@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from eloforge import limits
-from eloforge.data.arrow import as_arrow, as_numpy
+from eloforge.data.arrow import as_arrow, as_numpy, matching
 from eloforge.errors import InputError
-from eloforge.files.cells import encoded, matching
+from eloforge.files.cells import encoded
 from eloforge.files.paths import File
 from eloforge.files.sheet import HEADER_ROWS, Part, find_header, in_parallel, spelling
 

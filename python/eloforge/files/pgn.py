@@ -36,7 +36,7 @@ def open_pgn(file: File) -> Sheet:
     elif all(tags.get("Date") for tags in games):
         roles["time"] = "Date"
     header = dict.fromkeys(["Result", "Forfeit", *(tag for tags in games for tag in tags)])
-    return Sheet(file, list(header), partial(_read, file), roles=roles)
+    return Sheet(file, list(header), partial(_read, file), tuple(roles.items()))
 
 
 def _read(file: File, names: list[str], rows: int) -> Iterator[Part]:

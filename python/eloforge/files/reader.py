@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from typing import Any, Literal, Unpack
 
-from eloforge.data.arrow import as_arrow
+from eloforge.data import arrow, notation, results
 from eloforge.data.column import Column
 from eloforge.data.matches import Matches
-from eloforge.data.notation import AmbiguousError, Notation
-from eloforge.data.results import finite
 from eloforge.data.roles import SIDES, Roles, columns_of, wanted_columns
 from eloforge.data.source import quote
 from eloforge.errors import InputError, suggest
@@ -51,14 +48,14 @@ def read(paths: Paths, *, columns: Sequence[str] = (), **options: Unpack[Options
     return Matches(files.whole(), **files.roles)
 
 
-def split(options: Mapping[str, Any]) -> tuple[dict[str, Any], Notation]:
+def split(options: Mapping[str, Any]) -> tuple[dict[str, Any], notation.Notation]:
     """Checks the options, and gives those of `Matches`."""
     for name in options.keys() - Options.__annotations__:
         raise TypeError(f"unknown option {name!r}. {suggest(name, Options.__annotations__)}")
     if (separator := options.get("separator")) is not None and len(separator.encode()) != 1:
         raise ValueError(f"separator must be one ASCII character, got {separator!r}")
     roles = {name: given for name, given in options.items() if name in Roles.__annotations__}
-    return roles, Notation(**{name: options[name] for name in NOTATION if name in options})
+    return roles, notation.Notation(**{name: options[name] for name in NOTATION if name in options})
 
 
 class Files:
@@ -80,7 +77,7 @@ class Files:
             self._names += [name for name in names if not spelling(name, self._names)]
         self._names += ["file"] * ("file" in reads and not spelling("file", self._names))
         if not columns_of(self.roles, *SIDES):
-            first, *rest = (sheet.roles.items() for sheet in self._sheets)
+            first, *rest = (sheet.roles for sheet in self._sheets)
             self.roles = dict(set(first).intersection(*rest)) | self.roles
         required, optional = wanted_columns(self.roles)
         if not required:
@@ -112,17 +109,17 @@ class Files:
         def makers() -> Iterator[tuple[int, partial[FileSource]]]:
             for at, sheet in enumerate(self._sheets):
                 for part in sheet.columns(self._loaded, rows):
-                    held = replace(sheet, header=self._loaded, read=part.read)
+                    held = sheet._replace(header=self._loaded, read=part.read)
                     yield at, partial(self._source, [held], self._loaded, ())
 
         recent = repeats.Repeats(self.roles)
         for at, make in makers():
             try:
                 batch = make()
-            except AmbiguousError:
+            except notation.AmbiguousError:
                 # A busy log can spend many batches on 01/02/2024 before it reaches a 13th.
                 for _, make_other in makers():
-                    with suppress(AmbiguousError):
+                    with suppress(notation.AmbiguousError):
                         make_other()
                     if all(x.needed or not x.ambiguous for x in self._notation.evidence.values()):
                         break
@@ -153,7 +150,8 @@ class Files:
         for step in self._steps:
             step.apply(source, self.roles)
         if self._neutral:
-            source.add("home", as_arrow(finite(Column.of(source, "", self._neutral)) == 0))
+            neutral = results.finite(Column.of(source, "neutral", self._neutral))
+            source.add("home", arrow.as_arrow(neutral == 0))
         wanted = dict.fromkeys(source.resolve(x) for x in [*self._wanted, *more] if x in source)
         list(in_parallel(source.labels, wanted))
         return source

@@ -1,12 +1,12 @@
 """A header and the raw rows below it, whatever the format."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +17,7 @@ from eloforge.errors import InputError, some, suggest
 from eloforge.files.cells import texts
 from eloforge.files.paths import File
 
-Item = TypeVar("Item")
-
-HEADER_ROWS = 100
-"""How far down a header may be."""
+HEADER_ROWS = 100  # How far down a header may be.
 
 
 class Part(NamedTuple):
@@ -35,16 +32,12 @@ class Part(NamedTuple):
             yield Part(self.table.select(names)[at:][:rows], self.unit, self.numbers[at:][:rows])
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
     file: File
     header: list[str]
-    read: Callable[[list[str], int], Iterator[Part]]
-    """Some of the columns, about so many rows at a time."""
-    semicolons: bool = False
-    """Whether they part the cells, as is usual with decimal commas."""
-    roles: Mapping[str, Any] = field(default_factory=dict)
-    """Those that the format settles."""
+    read: Callable[[list[str], int], Iterator[Part]]  # Some columns, about so many rows at a time.
+    roles: tuple[tuple[str, str], ...] = ()  # Those that the format settles.
+    semicolons: bool = False  # Between the cells, as is usual with decimal commas.
 
     def columns(self, names: list[str], rows: int) -> Iterator[Part]:
         """`read`, by any spelling. A column that the sheet lacks is from its path, or is null."""
@@ -62,10 +55,10 @@ def numbered(tables: Iterable[pa.Table], unit: str, first: int = 1) -> Iterator[
         yield Part(table, unit, range(first, first := first + len(table)))
 
 
-def in_parallel(work: Callable[[Any], Item], items: Iterable[Any]) -> Iterator[Item]:
+def in_parallel(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
     """`map` on threads. Unlike an executor's, it takes only a few items ahead."""
     with ThreadPoolExecutor(threads := min(pa.cpu_count(), 8)) as pool:
-        running: list[Future[Item]] = []
+        running = []
         for item in items:
             running.append(pool.submit(work, item))
             if len(running) > threads:
@@ -76,8 +69,7 @@ def in_parallel(work: Callable[[Any], Item], items: Iterable[Any]) -> Iterator[I
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """What is left of a header when case, spaces and underscores do not count."""
-    folded = unicodedata.normalize("NFKC", text).casefold().lstrip("\ufeff")
-    return "".join(folded.replace("_", " ").split())
+    return re.sub(r"[\s_\ufeff]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def spelling(name: str, among: Sequence[str]) -> str | None:
@@ -102,17 +94,13 @@ def distinct_names(cells: Iterable[str]) -> list[str]:
     return list(names)
 
 
-def find_header(
-    rows: Iterable[tuple[Item, Sequence[str]]], wanted: Sequence[str], file: File
-) -> tuple[Item, list[str]]:
-    """The first row with every wanted column, or else the likeliest one."""
+def find_header(rows: Iterable[Any], wanted: list[str], file: File) -> tuple[Any, list[str]]:
+    """The place and names of the first row with every wanted column, or else the likeliest."""
     candidates = []
-    for place, cells in rows:
-        if any(map(str.strip, cells)):
-            if (found := found_in(header := distinct_names(cells), wanted)) == len(wanted) > 0:
-                return place, header
-            words = sum(cell.strip()[:1].isalpha() for cell in cells)
-            candidates.append(((found, words), place, header))
+    for place, cells in (row for row in rows if any(map(str.strip, row[1]))):
+        if (found := found_in(header := distinct_names(cells), wanted)) == len(wanted) > 0:
+            return place, header
+        candidates.append(((found, sum(x.strip()[:1].isalpha() for x in cells)), place, header))
     if not candidates:
         raise InputError(f"{file.name} is empty")
     return max(candidates, key=lambda candidate: candidate[0])[1:]

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from eloforge.arrays import Bools, Rows
-from eloforge.data.arrow import as_numpy
+from eloforge.data.arrow import as_numpy, matching
 from eloforge.data.column import Column
 from eloforge.data.notation import Notation
 from eloforge.data.roles import COLUMN_ROLES, columns_of
 from eloforge.data.source import Source, quote
 from eloforge.data.taken import take
 from eloforge.errors import InputError
-from eloforge.files.cells import encoded, is_loose_text, matching, spelt, texts, typed
+from eloforge.files.cells import encoded, is_loose_text, spelt, texts, typed
 from eloforge.files.sheet import Sheet, fold, in_parallel, spelling
 
 # Spaces, underscores and a byte-order mark.
@@ -85,12 +85,9 @@ class FileSource(Source):
             sheets = in_parallel(lambda sheet: list(sheet.columns(new, 1 << 20)), self._sheets)
             parts = [(at, part) for at, each in enumerate(sheets) for part in each]
             self._places = [(at, part.unit, part.numbers) for at, part in parts]
-
-            def column(name: str) -> pa.ChunkedArray:
-                whole = _joined([Column(name, part.table[name], self) for _, part in parts])
-                return self._taken(whole, self._kept)
-
-            self._raw |= zip(new, in_parallel(column, new), strict=True)
+            pieces = ([Column(name, part.table[name], self) for _, part in parts] for name in new)
+            columns = in_parallel(lambda each: self._taken(_joined(each), self._kept), pieces)
+            self._raw |= zip(new, columns, strict=True)
 
     def add(self, name: str, values: Any) -> None:
         """Adds a column, or replaces the one of exactly that name."""
