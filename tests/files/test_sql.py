@@ -70,8 +70,9 @@ def test_the_advice_for_headers_that_differ_reads_the_files(write, source):
 def test_a_field_that_is_sometimes_its_parent(write):
     games = [{"a": "A", "b": "B", "score": score} for score in ({"ft": [2, 1]}, [0, 0], {})]
     path, roles = write(json.dumps(games), "games.json"), {"a": "a", "b": "b", "points": "score.ft"}
-    with pytest.raises(ef.InputError, match=r"coalesce\(score.ft, score\)"):
-        ef.read(path, **roles)
+    for points in "score.ft", "score":
+        with pytest.raises(ef.InputError, match=r"coalesce\(score.ft, score\)"):
+            ef.read(path, **roles | {"points": points})
     matches = ef.read(path, **roles, derive={"score.ft": "coalesce(score.ft, score)"})
     assert matches.table()["score"].to_pylist() == [1, 0.5, None]
 
@@ -118,3 +119,13 @@ def test_mistakes_name_the_columns(write):
         derived(write(GAMES), "not by_", keep="true")
     with pytest.raises(ef.InputError, match="true or false"):
         ef.read(write(GAMES), **SIDES, keep="w")
+
+
+@pytest.mark.parametrize(
+    "sql", ["hg > ag", "day >= '2024'", "hg between '1' and '9'", "n > '9' and day like '%24'"]
+)
+def test_numbers_and_dates_are_never_compared_as_text(write, sql):
+    path = write("w,l,hg,ag,n,day\n" + 2 * "A,B,10,9,10,13/01/2024\n" + "A,B,P,P,1,14/01/2023\n")
+    with pytest.raises(ef.InputError, match="10 is less than 9"):
+        ef.read(path, **SIDES, keep=sql)
+    assert len(ef.read(path, **SIDES, keep="w < l and try_cast(hg as int) > 9")) == 2

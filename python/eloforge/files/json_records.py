@@ -56,11 +56,15 @@ def _add_fields(fields: Fields, name: str, path: str, shape: Any) -> None:
 
 
 def _read(file: File, array: str, fields: Fields, names: list[str], rows: int) -> Iterator[Part]:
+    for name in fields:
+        # Such as a score that is [0, 0] in some matches, and {"ft": [1, 0]} in the others.
+        if (outer := name.rpartition(".")[0]) in fields and fields[outer][1]:
+            reads_inner = any(each.startswith(f"{outer}.") for each in names)
+            if (name in names and outer not in names) or (outer in names and not reads_inner):
+                advice = f"To use both, pass derive={ ({name: f'coalesce({name}, {outer})'}) }."
+                raise InputError(f"{file.name}: some matches have {outer!r} for {name!r}. {advice}")
     cells = []
     for at, name in enumerate(names, start=1):
-        if (outer := name.rpartition(".")[0]) in fields.keys() - names and fields[outer][1]:
-            advice = f"To use both, pass derive={ ({name: f'coalesce({name}, {outer})'}) }."
-            raise InputError(f"{file.name}: some matches have {outer!r} for {name!r}. {advice}")
         kind = "+".join(sorted(fields[name][1])).replace("BIGINT+DOUBLE", "DOUBLE")
         is_typed = re.fullmatch(r"(BIGINT|DOUBLE|BOOLEAN)(\[\])?|VARCHAR\[\]", kind)
         # An object is left out, as its fields are columns themselves.

@@ -124,7 +124,7 @@ class File:
                 yield io.BufferedReader(stream, 1 << 16) if text else stream
         except UnicodeError:
             raise InputError(f"{self.name} is not all {encoding}. Pass encoding=.") from None
-        except (*_DAMAGE, *damage) as error:
+        except (*_DAMAGE, *damage, LookupError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{self.name} cannot be read: {quote(cause)}") from error
         self._check_unchanged()

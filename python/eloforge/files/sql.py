@@ -8,15 +8,18 @@ from typing import Any
 import pyarrow as pa
 
 from eloforge.data import numbers, roles
+from eloforge.data.arrow import matching
 from eloforge.data.column import Column
 from eloforge.data.source import quote
 from eloforge.errors import InputError
-from eloforge.files.cells import typed
+from eloforge.files.cells import is_loose_text, typed
 from eloforge.files.sheet import spelling
 from eloforge.files.source import FileSource
 
 _BEYOND_THE_ROW = "SUBQUERY", "WINDOW", "STAR", "PARAMETER", "POSITIONAL_REFERENCE"
 _BEYOND_THE_TABLE = r"(current|pg|sleep|write)_.*|get(env|variable)|json_.*_(sql|plan)|un(ne|li)st"
+# Numbers, and dates that do not start with their year.
+_FIGURES = r"^-?\d+([.,]\d+)?$|^\d\d?\W\w+\W\d+|\W\d{4}$"
 _SETTINGS = """set TimeZone = 'UTC'; set temp_directory = ''; set enable_progress_bar = 0;
 set autoinstall_known_extensions = 0; set autoload_known_extensions = 0;
 set python_enable_replacements = 0; {} set lock_configuration = 1"""
@@ -26,9 +29,8 @@ def connect(*, files: bool = False) -> Any:
     """A new database each time, which also works after `fork`. It loads no extension."""
     import duckdb
 
-    return duckdb.connect().execute(
-        _SETTINGS.format("" if files else "set enable_external_access = 0;")
-    )
+    access = "" if files else "set enable_external_access = 0;"
+    return duckdb.connect().execute(_SETTINGS.format(access))
 
 
 def literal(text: str) -> str:
@@ -50,7 +52,7 @@ class Step:
     def __init__(self, name: str | None, text: str) -> None:
         import duckdb
 
-        self.name, self._text, self.columns = name, str(text), list[str]()
+        self.name, self._text, self.columns, self._ranked = name, str(text), list[str](), set[str]()
         try:
             # This refuses a second expression, clause or statement.
             duckdb.SQLExpression(self._text)
@@ -82,6 +84,10 @@ class Step:
         source.add(self.name, values.cast("f8") if pa.types.is_decimal(values.type) else values)
 
     def _values(self, source: FileSource, columns: dict[str, Any]) -> pa.ChunkedArray:
+        for name in self._ranked & columns.keys():
+            figures = is_loose_text(columns[name]) and matching(columns[name], _FIGURES).sum()
+            if 2 * figures > len(source):
+                raise self._error(f"{name} is text here, in which 10 is less than 9: use try_cast")
         # DuckDB would take G for g, and score.ft for a field of score.
         names = {name: f"{name} ({at + 1})" for at, name in enumerate(columns)}
 
@@ -99,12 +105,16 @@ class Step:
             database.sql(f"from matches where ({select.removeprefix('SELECT')}) is null")
             return database.sql(f"{select} from matches").to_arrow_table().column(0)
 
-    def _check(self, node: dict[str, Any]) -> None:
+    def _check(self, node: dict[str, Any]) -> dict[str, Any]:
+        if re.search("THAN|BETWEEN", str(node.get("type"))):
+            operands = (each for each in node.values() if isinstance(each, dict))
+            self._ranked |= {".".join(each.get("column_names", ())) for each in operands}
         if node.get("class") == "COLUMN_REF":
             self.columns.append(".".join(node["column_names"]))
         function = node.get("function_name", "").lower()
         if node.get("class") in _BEYOND_THE_ROW or re.fullmatch(_BEYOND_THE_TABLE, function):
             raise self._error("an expression can read only the columns of its own row")
+        return node
 
     def _error(self, cause: object) -> InputError:
         option, reason = "keep" if self.name is None else "derive", str(cause).partition("\n")[0]
