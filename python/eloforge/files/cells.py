@@ -16,6 +16,8 @@ from eloforge.data.column import Column, is_text
 from eloforge.data.notation import MISSING, AmbiguousError, attempt
 
 _MISSING = f"(?i)^({'|'.join(MISSING)})$"
+# A word, a score of several sets, or a code such as 2019-M010.
+_NO_VALUE = r"^\pL\D{5,}$|^\d\d?-\d\d?(\(\d+\))? \d\d?-|^\d{4}-\w{3,4}$"
 _SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 
 
@@ -72,9 +74,11 @@ def _from_text(column: Column, role: str | None) -> pa.ChunkedArray:
     if role in (*roles.SIDES, "text") or matching(text, f"{code}|(?i)^([yn]$|0x)").any():
         return text
     values = text.take(as_arrow(np.arange(len(text)), nulls=matching(text, _MISSING)))
-    if values.null_count == len(values):
+    # Most text is neither numbers nor dates, which its first cells show far sooner than all.
+    if not len(start := values.drop_null()[:100]) or matching(start, _NO_VALUE).any():
         return text
     with suppress(pa.ArrowInvalid):
+        start.cast("i8")
         return values.cast("i8").cast("f8" if role in ("score", "points", "weight") else "i8")
     column = replace(column, values=values)
     if found := attempt(numbers.typed_numbers, column, results=role == "score"):
@@ -92,7 +96,7 @@ def _times(column: Column) -> pa.ChunkedArray:
 
 def _tidy(text: pa.ChunkedArray, *, ids: bool) -> pa.ChunkedArray:
     """Trimmed, with one spelling of each accent, and null if empty. The id 1.0 is 1."""
-    if not matching(text, r"^$|^ | $|[^ -~]" + r"|^\d+\.0$" * ids).any():
+    if not (odd := matching(text, r"^$|^ | $|[^ -~]" + r"|^\d+\.0$" * ids)).any():
         return text
 
     def tidied(cell: str) -> str:
@@ -102,4 +106,5 @@ def _tidy(text: pa.ChunkedArray, *, ids: bool) -> pa.ChunkedArray:
         cell = unicodedata.normalize("NFC", _SPACE.sub(" ", cell).strip(" \t\r\n\u200b\ufeff"))
         return re.sub(r"^(\d+)\.0$", r"\1", cell) if ids else cell
 
-    return pa.chunked_array([texts(cell and tidied(cell) for cell in text.to_pylist())])
+    cells = zip(text.to_pylist(), odd.tolist(), strict=True)
+    return pa.chunked_array([texts(tidied(cell) if is_odd else cell for cell, is_odd in cells)])

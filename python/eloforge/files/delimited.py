@@ -51,23 +51,24 @@ class Delimited:
 
     def read(self, names: list[str], rows: int) -> Iterator[Part]:
         with self._file.open(text=True) as stream:
-            blocks = self._blocks(stream, min(rows * max(self._line_bytes, 8), 8 << 20))
+            most = 1 << 20 if self._file.held else 8 << 20
+            blocks = self._blocks(stream, min(rows * max(self._line_bytes, 8), most))
             yield from in_parallel(partial(self._part, names), blocks)
 
-    def _blocks(self, stream: Any, size: int) -> Iterator[tuple[bytes, range]]:
+    def _blocks(self, stream: Any, size: int) -> Iterator[tuple[Any, range]]:
         """Whole rows, with the numbers of their lines."""
         stream.read(sum(map(len, self._above)))
         line = len(self._above) + 1
-        while (pieces := [stream.read(size), stream.readline()])[0]:
-            quotes = sum(piece.count(b'"') for piece in pieces if b'"' in piece)
-            while quotes % 2 and len(pieces) < 10_000 and pieces[-1]:
-                pieces.append(stream.readline())
-                quotes += pieces[-1].count(b'"')
-            block = b"".join(pieces)
+        while count := stream.readinto(block := bytearray(size)):
+            block[count:] = stream.readline()
+            quotes, room = block.count(b'"') if b'"' in block else 0, 10_000
+            while quotes % 2 and (room := room - 1) and (more := stream.readline()):
+                block += more
+                quotes += more.count(b'"')
             ends = np.frombuffer(block, np.uint8)[:-1] == ord("\n" if b"\n" in block else "\r")
             yield block, range(line, line := line + int(np.count_nonzero(ends)) + 1)
 
-    def _part(self, names: list[str], item: tuple[bytes, range]) -> Part:
+    def _part(self, names: list[str], item: tuple[Any, range]) -> Part:
         (block, lines), wanted = item, list(map(self.header.index, names))
         if not block.isascii():
             block.decode()  # Raises unless it is valid.
@@ -76,7 +77,9 @@ class Delimited:
         with suppress(pa.ArrowInvalid):
             table = self._parse(block, len(self.header), wanted)
             if len(table) == len(lines) and self._narrowest == len(self.header):
-                return Part(pa.table(list(map(encoded, table.columns)), names), "line", lines)
+                # Encoded at once, a large file takes far less memory.
+                columns = table.columns if self._file.held else list(map(encoded, table.columns))
+                return Part(pa.table(columns, names), "line", lines)
         table, numbers = self._checked(block, lines)
         return Part(table.select(wanted).rename_columns(names), "line", numbers)
 

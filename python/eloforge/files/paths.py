@@ -105,7 +105,9 @@ class File:
             # What only repeats itself meets the limit of unpacking before any of it is parsed.
             while self.codec and (end := more[-99_000:]) and len(zlib.compress(end)) < 990:
                 more = stream.read(1 << 22)
-        found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
+        # ASCII says no more after its first bytes, and chardet would go on to guess its language.
+        size = 100 if sample.isascii() else len(sample)
+        found = chardet.detect(sample, max_bytes=size, include_encodings=_ENCODINGS)
         return self._encoding or (found["encoding"] or "ascii").replace("ascii", "utf-8")
 
     @contextmanager
