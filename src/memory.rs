@@ -75,10 +75,16 @@ pub fn outgrows_cache<T>(items: &[T]) -> bool {
 /// [`prefetch`] for a stretch of a column.
 #[inline(always)]
 pub fn prefetch_all<T>(items: &[T], indices: std::ops::Range<usize>) {
-    indices.step_by((64 / size_of::<T>()).max(1)).for_each(|index| {
-        let first = items.as_ptr().wrapping_add(index).cast::<u8>();
-        (0..size_of::<T>()).step_by(64).for_each(|byte| prefetch_at(first.wrapping_add(byte)));
-    });
+    indices.step_by((64 / size_of::<T>()).max(1)).for_each(|index| prefetch_whole(items, index));
+}
+
+/// [`prefetch`] for an item that may take several cache lines.
+#[inline(always)]
+pub fn prefetch_whole<T>(items: &[T], index: usize) {
+    let first = items.as_ptr().wrapping_add(index).cast::<u8>();
+    for line in 0..size_of::<T>().div_ceil(64) {
+        prefetch_at(first.wrapping_add(64 * line));
+    }
 }
 
 /// A hint that an item will soon be read. It does nothing for an index out of range.

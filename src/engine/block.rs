@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::case::General;
 use super::cells::Cells;
 use super::chunk::{Chunk, Columns, Soundness};
 use super::k_table::{self, KTable};
@@ -56,14 +57,14 @@ impl<R: Real> Block<R> {
             memory::collect(model.seeds.iter().map(|points| points.map_or(R::zero(), seed)))?;
         let skills = model.skills.iter().enumerate().map(|(index, skill)| {
             let means = if index == 0 { seeds.as_slice() } else { &[] };
-            let cells = with_rule!(model, skill, |rule| Cells::new(rule, means))?;
+            let cells = with_rule!(General, model, skill, |rule| Cells::new(rule, means))?;
             Ok(SkillState { cells, k: skill.schedule().map(KTable::new) })
         });
         let weights: Vec<_> =
             model.regressors.iter().map(|regressor| p[regressor.initial]).collect();
         let learnt = Learnt {
             skills: skills.collect::<Result<_>>()?,
-            weights: Cells::new(FixedK::of(model), &weights)?,
+            weights: Cells::new(FixedK::of::<General>(model), &weights)?,
             regressor_k: model.regressors.iter().map(|each| KTable::new(&each.k_factor)).collect(),
             pool: Cells::new(pool::RULE, &[R::zero()])?,
             p: Arc::new(p),
@@ -139,7 +140,7 @@ pub fn footprint(model: &Model, slots: &[usize], periods: bool, bytes: usize) ->
         N + if periods { rule.period_width() } else { 0 }
     }
     let numbers = model.skills.iter().map(|skill| {
-        slots[skill.roster] * with_rule!(model, skill, |rule| per_slot(rule, periods))
+        slots[skill.roster] * with_rule!(General, model, skill, |rule| per_slot(rule, periods))
     });
     let of_skills = model.skills.iter().filter_map(|skill| skill.schedule());
     let schedules = of_skills.chain(model.regressors.iter().map(|regressor| &regressor.k_factor));

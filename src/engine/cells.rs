@@ -88,12 +88,17 @@ impl<R: Real> Cells<R> {
         Ok(())
     }
 
+    /// Asks for the slots of a participant a few steps after the one `at`.
     #[inline(always)]
-    pub fn prefetch(&self, slot: u32) {
-        memory::prefetch_all(
-            &self.values,
-            slot as usize * self.widths[0]..(slot as usize + 1) * self.widths[0],
-        );
+    pub fn prefetch<L: Layout, const N: usize>(&self, slots: &[u32], at: usize) {
+        const AHEAD: usize = 6;
+        if size_of_val(&*self.values) > memory::CACHE / 4
+            && let Some(slots) = slots.get((at + AHEAD) * L::ROWS..(at + AHEAD + 1) * L::ROWS)
+        {
+            for &slot in slots {
+                memory::prefetch_whole(self.values.as_chunks::<N>().0, slot as usize);
+            }
+        }
     }
 
     /// The slots as they were last written.

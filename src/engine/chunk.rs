@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::block::Learnt;
+use super::case::{General, Pairs, PairsWithFixedK, PairsWithPace};
 use super::expand::expand;
 use super::forecast::forecast;
 use super::layout::Layout;
@@ -11,7 +12,7 @@ use super::update::update;
 use crate::error::Result;
 use crate::math::{Mask, Real};
 use crate::memory;
-use crate::model::{Aging, Belief, MarginTerms, Model, MultiplierTerms, Params};
+use crate::model::{Belief, MarginTerms, Model, MultiplierTerms, Params};
 use crate::prepare::{Shape, Tile};
 
 pub struct Chunk<'a, L: Layout> {
@@ -59,8 +60,8 @@ pub struct Sums<R> {
 pub struct SkillColumns<R> {
     /// By participant. See [`super::rule::Rule`].
     pub priors: Vec<R>,
-    /// By participant, if the skill fades or the model has seasons.
-    pub aging: Vec<Aging<R>>,
+    /// By participant, if the skill fades: the share of it that is kept.
+    pub kept: Vec<R>,
     /// By transfer and participant: the coefficient of its slot in the other context.
     pub transfers: Vec<R>,
     /// By participant, before its row and after. A tile of pairs keeps only the current step's.
@@ -160,15 +161,14 @@ impl<R: Real> Columns<R> {
         }
         self.skills.resize_with(model.skills.len(), || SkillColumns {
             priors: Vec::new(),
-            aging: Vec::new(),
+            kept: Vec::new(),
             transfers: Vec::new(),
             beliefs: Vec::new(),
             totals: Vec::new(),
         });
         // The first skill comes last, as `reserve` takes it for all of them.
         for (skill, columns) in model.skills.iter().zip(&mut self.skills).rev() {
-            let ages = skill.fade.is_some() || model.season.is_some();
-            memory::grow(&mut columns.aging, if ages { participants } else { 0 }, Aging::none())?;
+            memory::grow(&mut columns.kept, skill.fade.map_or(0, |_| participants), zero)?;
             memory::grow(&mut columns.beliefs, participants, [blank; 2])?;
             memory::grow(&mut columns.transfers, participants * transfers, zero)?;
             memory::grow(&mut columns.priors, participants, zero)?;
@@ -188,6 +188,34 @@ impl<L: Layout> Chunk<'_, L> {
             ..self.tile.participants_before(self.steps.end)
     }
 
+    /// Updates in the narrowest case that is compiled for this layout.
+    #[inline(always)]
+    fn update(
+        &self,
+        learnt: &mut Learnt<L::Cell>,
+        columns: &mut Columns<L::Real>,
+        sound: &mut Soundness<L::Real>,
+        strict: bool,
+    ) {
+        let (pace, pairs) =
+            (self.model.outcome.points().is_some(), self.tile.shape != Shape::General);
+        // The constants keep a loop that is never run from being compiled.
+        let update = if const { !L::Real::FUSED && L::ROWS > 1 } {
+            unreachable!("rows in lanes need multiply-add")
+        } else if const { L::ROWS > 1 } {
+            if pace { update::<L, PairsWithPace> } else { update::<L, Pairs> }
+        } else if const { L::Real::FUSED } && pairs && !pace {
+            if self.model.is_uncertain() {
+                update::<L, Pairs>
+            } else {
+                update::<L, PairsWithFixedK>
+            }
+        } else {
+            update::<L, General>
+        };
+        update(self, learnt, columns, sound, strict);
+    }
+
     /// Takes all of `self.steps` through the stages, a chunk at a time.
     #[inline(always)]
     pub fn run<S: Sink<L::Real>>(
@@ -205,14 +233,7 @@ impl<L: Layout> Chunk<'_, L> {
             }
             columns.reserve(model, tile, self.steps.len(), self.participants().len())?;
             expand(&self, learnt, columns);
-            // The constants keep a loop that is never run from being compiled.
-            if const { L::ROWS > 1 } || (const { L::Real::FUSED } && tile.shape == Shape::Pairs) {
-                if const { L::Real::FUSED } {
-                    update::<L, true>(&self, learnt, columns, &mut sound, S::STRICT);
-                }
-            } else {
-                update::<L, false>(&self, learnt, columns, &mut sound, S::STRICT);
-            }
+            self.update(learnt, columns, &mut sound, S::STRICT);
             if sound.step.is_none() && sink.wants_any(self.steps.clone()) {
                 forecast(&self, columns, sink, &mut sound);
             }

@@ -1,14 +1,14 @@
 //! Stage 2: what depends on the parameters but on no rating, in a small loop for each column.
 
 use super::block::{Learnt, SkillState};
+use super::case::General;
 use super::chunk::{Chunk, Columns, SkillColumns};
 use super::layout::Layout;
 use super::rule::FixedK;
 use crate::matches::ABSENT;
-use crate::math::{Mask, Real};
-use crate::memory;
+use crate::math::Real;
 use crate::model::k_factor::KRule;
-use crate::model::{Aging, Belief, MarginTerms, Skill};
+use crate::model::{MarginTerms, Model, Season, Skill};
 use crate::prepare::Participants;
 
 #[inline(never)]
@@ -23,9 +23,8 @@ pub fn expand<L: Layout>(
             terms(chunk, columns);
             margins(chunk, columns);
             let skills = chunk.model.skills.iter().zip(&learnt.skills).zip(&mut columns.skills);
-            for (index, ((skill, state), columns)) in skills.enumerate() {
-                prefetch(chunk, skill, state);
-                priors(chunk, (skill, index == 0), (state, learnt), columns);
+            for ((skill, state), columns) in skills {
+                priors(chunk, skill, (state, learnt), columns);
                 transfers(chunk, skill, columns);
             }
             newcomers(chunk, columns);
@@ -36,17 +35,14 @@ pub fn expand<L: Layout>(
 #[inline(always)]
 fn terms<L: Layout>(Chunk { model, p, tile, steps }: &Chunk<L>, columns: &mut Columns<L::Real>) {
     let rows = &mut columns.terms[..steps.len()];
-    if !model.terms.is_empty() {
-        rows.iter_mut().for_each(
-            #[inline(always)]
-            |row| row.sums = [L::Real::zero(); 2],
-        );
-    }
+    let mut begun = [false; 2];
     for term in &model.terms {
         let (weight, values) = (p[term.weight], &tile.inputs[term.input]);
+        let begun = std::mem::replace(&mut begun[usize::from(term.pace)], true);
         for (step, row) in steps.clone().zip(&mut *rows) {
             let sum = &mut row.sums[usize::from(term.pace)];
-            *sum = weight.mul_add(L::load(values, step), *sum);
+            *sum =
+                weight.mul_add(L::load(values, step), if begun { *sum } else { L::Real::zero() });
         }
     }
     for (index, term) in model.slopes.iter().enumerate() {
@@ -77,59 +73,37 @@ fn margins<L: Layout>(Chunk { model, p, tile, steps }: &Chunk<L>, columns: &mut 
     }
 }
 
-/// Asks for the chunk's ratings, if there are too many for the cache.
+/// How many seasons have begun since a participant's slot was last brought up to date, if any.
 #[inline(always)]
-fn prefetch<L: Layout>(chunk: &Chunk<L>, skill: &Skill, state: &SkillState<L::Cell>) {
-    if size_of_val(&*state.cells.values) > memory::CACHE / 4 {
-        let (slots, participants) =
-            (&chunk.tile.rosters[skill.roster].own.slots, chunk.participants());
-        for &slot in &slots[participants.start * L::ROWS..participants.end * L::ROWS] {
-            state.cells.prefetch(slot);
-        }
-    }
-}
-
-/// What time does to one participant's skill, and the days of drift that are left in it.
-#[inline(always)]
-fn aging<L: Layout>(
-    Chunk { model, p, .. }: &Chunk<L>,
-    (skill, overall): (&Skill, bool),
+pub fn new_seasons<L: Layout>(
+    model: &Model,
     who: &Participants,
     at: usize,
-) -> (Aging<L::Real>, L::Real) {
-    let (kept, days) = skill.fading(p, L::load(&who.idle, at));
-    let mut aging = Aging { kept: Belief { mean: kept, variance: kept * kept }, ..Aging::none() };
-    if let Some(season) = model.season {
-        let seasons = L::load(&who.seasons, at);
-        if L::Real::zero().lt(seasons).any() {
-            aging.kept.mean = kept * season.kept(p, seasons);
-            if overall {
-                aging.added = season.added(p, seasons);
-            }
-        }
-    }
-    (aging, days)
+) -> Option<(Season, L::Real)> {
+    let season = model.season?;
+    let any = L::items(&who.seasons, at).iter().fold(0, |any, seasons| any | seasons);
+    if any == 0 { None } else { Some((season, L::load(&who.seasons, at))) }
 }
 
 #[inline(always)]
 fn priors<L: Layout>(
     chunk @ Chunk { p, tile, .. }: &Chunk<L>,
-    (skill, overall): (&Skill, bool),
+    skill: &Skill,
     (state, learnt): (&SkillState<L::Cell>, &Learnt<L::Cell>),
     columns: &mut SkillColumns<L::Real>,
 ) {
     let (who, participants) = (&tile.rosters[skill.roster].own, chunk.participants());
     let priors = &mut columns.priors[..participants.len()];
     // For now, the priors hold the days of drift.
-    let ages = !columns.aging.is_empty();
-    for ((at, days), column) in participants.clone().zip(&mut *priors).zip(&mut columns.aging) {
-        (*column, *days) = aging(chunk, (skill, overall), who, at);
+    let fades = skill.fade.is_some();
+    for ((at, days), kept) in participants.clone().zip(&mut *priors).zip(&mut columns.kept) {
+        (*kept, *days) = skill.fading(p, L::load(&who.idle, at));
     }
     match (&skill.k_factor, &state.k) {
         (KRule::Kalman(kalman), _) => {
             let (first, per_day) = (kalman.first_variance(p), kalman.variance_per_day(p));
             for (at, prior) in participants.zip(priors) {
-                let days = if ages { *prior } else { L::load(&who.idle, at) };
+                let days = if fades { *prior } else { L::load(&who.idle, at) };
                 *prior = L::Real::select(is_debut::<L>(who, at), first, per_day * days);
             }
         }
@@ -149,7 +123,7 @@ fn priors<L: Layout>(
         }
     }
     // A null context takes no part, not even in the damping.
-    if skill.roster > 0 && skill.kalman().is_none() && FixedK::of(chunk.model).damped {
+    if skill.roster > 0 && skill.kalman().is_none() && FixedK::of::<General>(chunk.model).damped {
         for (at, k) in chunk.participants().zip(&mut columns.priors) {
             let slots = L::items(&who.slots, at);
             *k = *k
@@ -175,7 +149,7 @@ fn is_debut<L: Layout>(who: &Participants, at: usize) -> <L::Real as Real>::Mask
 
 #[inline(always)]
 fn transfers<L: Layout>(chunk: &Chunk<L>, skill: &Skill, columns: &mut SkillColumns<L::Real>) {
-    let (Chunk { p, tile, .. }, participants) = (chunk, chunk.participants());
+    let (Chunk { model, p, tile, .. }, participants) = (chunk, chunk.participants());
     let coefficients = columns.transfers.chunks_mut(participants.len().max(1));
     for ((who, indices), coefficients) in
         tile.rosters[skill.roster].transfers.iter().zip(coefficients)
@@ -186,8 +160,14 @@ fn transfers<L: Layout>(chunk: &Chunk<L>, skill: &Skill, columns: &mut SkillColu
                 #[inline(always)]
                 |row| L::cell(&p[skill.transfer[usize::from(indices[row])]], 0),
             );
-            if !columns.aging.is_empty() && who.in_period.get(at) != Some(&true) {
-                *coefficient = *coefficient * aging(chunk, (skill, false), who, at).0.kept.mean;
+            if who.in_period.get(at) == Some(&true) {
+                continue;
+            }
+            if skill.fade.is_some() {
+                *coefficient = *coefficient * skill.fading(p, L::load(&who.idle, at)).0;
+            }
+            if let Some((season, seasons)) = new_seasons::<L>(model, who, at) {
+                *coefficient = *coefficient * season.kept(p, seasons);
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::model::outcome::Forecast;
 
 #[inline(never)]
 pub fn forecast<L: Layout, S: Sink<L::Real>>(
-    chunk @ Chunk { model, p, tile, steps }: &Chunk<L>,
+    Chunk { model, p, tile, steps }: &Chunk<L>,
     columns: &mut Columns<L::Real>,
     sink: &mut S,
     sound: &mut Soundness<L::Real>,
@@ -54,7 +54,7 @@ pub fn forecast<L: Layout, S: Sink<L::Real>>(
                     if sound.note(size.within_bound(), step, S::STRICT) {
                         return;
                     }
-                    model.outcome.forecast(p, &row_of(chunk, step, row.means))
+                    model.outcome.forecast(p, &row_of::<L>(model.outcome, tile, step, row.means))
                 };
                 sink.forecast(step, model.outcome.kind(), &forecast, score);
             }

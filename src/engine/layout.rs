@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::math::Real;
+use crate::memory;
 
 pub trait Layout: 'static {
     /// A number in each lane of a step.
@@ -16,9 +17,11 @@ pub trait Layout: 'static {
     fn from_cells(cell_of_row: impl FnMut(usize) -> Self::Cell) -> Self::Real;
     fn cell(value: &Self::Real, row: usize) -> Self::Cell;
 
-    /// A column's items for one step, or for one participant of a step.
+    /// A column's items for one step, or for one participant of a step. The stages read too many
+    /// columns, in too short stretches, for the CPU to see what they will read next.
     #[inline(always)]
     fn items<T>(column: &[T], at: usize) -> &[T] {
+        memory::prefetch(column, (at + 40) * Self::ROWS);
         &column[at * Self::ROWS..][..Self::ROWS]
     }
 

@@ -11,6 +11,7 @@
 //! their derivatives. [`Live`] makes a state's updates all or nothing.
 
 mod block;
+mod case;
 mod cells;
 mod chunk;
 mod expand;

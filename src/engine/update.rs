@@ -1,24 +1,24 @@
 //! Stage 3, the sequential loop: add up the sides, ask the outcome, and take each rule's step.
-//!
-//! With `PAIRS` it is compiled for one against one without periods, and keeps no more than the
-//! forecast needs.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::block::Learnt;
+use super::case::Case;
 use super::cells::Cells;
-use super::chunk::{Chunk, Columns, SkillColumns, Soundness, Sums, Terms};
+use super::chunk::{Chunk, Columns, SkillColumns, Soundness, Terms};
+use super::expand::new_seasons;
 use super::layout::Layout;
 use super::pool;
 use super::rule::{FixedK, Rule, Step, Sum, with_rule};
 use crate::matches::ABSENT;
 use crate::math::Real;
-use crate::model::outcome::Row;
+use crate::model::outcome::{Outcome, Row};
 use crate::model::{Belief, MultiplierTerms, Size, Skill};
-use crate::prepare::Participants;
+use crate::prepare::{Participants, Tile};
 
 #[inline(never)]
-pub fn update<L: Layout, const PAIRS: bool>(
+pub fn update<L: Layout, C: Case>(
     chunk: &Chunk<L>,
     learnt: &mut Learnt<L::Cell>,
     columns: &mut Columns<L::Real>,
@@ -29,13 +29,21 @@ pub fn update<L: Layout, const PAIRS: bool>(
         #[inline(always)]
         || {
             let Chunk { model, tile, .. } = *chunk;
-            let (uncertain, first) = (model.is_uncertain(), chunk.participants().start);
+            let (uncertain, first) =
+                (C::KALMAN && model.is_uncertain(), chunk.participants().start);
             for step in chunk.steps.clone() {
-                let participants = match PAIRS {
+                let participants = match C::PAIRS {
                     true => 2 * step..2 * step + 2,
                     false => tile.participants_before(step)..tile.participants_before(step + 1),
                 };
-                let this = Match::<L, PAIRS> { chunk, step, participants, first, uncertain };
+                let this = Match::<L, C> {
+                    chunk,
+                    step,
+                    participants,
+                    first,
+                    uncertain,
+                    case: PhantomData,
+                };
                 if sound.note(this.rate(learnt, columns).within_bound(), step, strict) {
                     return;
                 }
@@ -48,34 +56,40 @@ pub fn update<L: Layout, const PAIRS: bool>(
 }
 
 /// The row, or the rows in lanes, of one step.
-struct Match<'a, L: Layout, const PAIRS: bool> {
+struct Match<'a, L: Layout, C: Case> {
     chunk: &'a Chunk<'a, L>,
     step: usize,
     participants: Range<usize>,
     /// The chunk's first participant.
     first: usize,
     uncertain: bool,
+    case: PhantomData<C>,
 }
 
-impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
+impl<L: Layout, C: Case> Match<'_, L, C> {
     #[inline(always)]
     fn rate(&self, learnt: &mut Learnt<L::Cell>, columns: &mut Columns<L::Real>) -> Size<L::Real> {
         let Chunk { model, tile, .. } = *self.chunk;
         let at = self.step - self.chunk.steps.start;
         let pool = self.newcomers_start(learnt, columns);
         let terms = &columns.terms[at];
-        let mut sums = [Sum::of(terms.sums[0]), Sum::of(terms.sums[1])];
+        let mut sums = [Sum::of(terms.sums[0]), Sum::of(terms.sums[Self::sum_of(true)])];
         let skills = model.skills.iter().zip(&learnt.skills).zip(&mut columns.skills);
         for (index, ((skill, state), own)) in skills.enumerate() {
             let pool =
                 pool.filter(|_| index == 0).map(|start| (start, columns.from_pool.as_slice()));
-            let part = with_rule!(model, skill, |rule| {
-                self.add_skill(rule, skill, &state.cells, own, pool)
+            let part = with_rule!(C, model, skill, |rule| {
+                self.add_skill(rule, (skill, index == 0), &state.cells, own, pool)
             });
-            let sum = &mut sums[usize::from(skill.pace)];
-            (sum.mean, sum.variance) = (sum.mean + part.mean, sum.variance + part.variance);
-            sum.gain += part.gain;
-            if !PAIRS {
+            let sum = &mut sums[Self::sum_of(skill.pace)];
+            sum.mean += part.mean;
+            if C::KALMAN {
+                sum.variance += part.variance;
+            }
+            if C::PACE {
+                sum.gain += part.gain;
+            }
+            if !C::PAIRS {
                 own.totals[at] = Belief { mean: part.mean, variance: part.variance };
             }
         }
@@ -83,7 +97,16 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
 
         let [gap, pace] = &sums;
         let (steps, chances, forecast_size) = self.steps(&sums, terms, &columns.multipliers);
-        columns.sums[at] = Sums { means: [gap.mean, pace.mean], variance: gap.variance, chances };
+        let noted = &mut columns.sums[at];
+        noted.means[0] = gap.mean;
+        if C::PACE {
+            noted.means[1] = pace.mean;
+        }
+        if self.uncertain {
+            noted.variance = gap.variance;
+        } else {
+            noted.chances = chances;
+        }
         if L::ROWS == 1 && tile.unrated[self.step] != 0 {
             return forecast_size;
         }
@@ -92,8 +115,8 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
         self.update_pool(learnt, columns);
         let skills = model.skills.iter().zip(&mut learnt.skills).zip(&mut columns.skills);
         for ((skill, state), own) in skills {
-            let step = &steps[usize::from(skill.pace)];
-            with_rule!(model, skill, |rule| {
+            let step = &steps[Self::sum_of(skill.pace)];
+            with_rule!(C, model, skill, |rule| {
                 self.update_skill(rule, skill, &mut state.cells, own, (step, &mut size))
             });
         }
@@ -105,12 +128,18 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
         size
     }
 
+    /// Where the gap is among the sums, or the pace.
+    #[inline(always)]
+    fn sum_of(pace: bool) -> usize {
+        usize::from(C::PACE && pace)
+    }
+
     /// Visits each participant with its coefficient in the skill's sum, and with its index in the
     /// chunk's columns and in their `beliefs`.
     #[inline(always)]
     fn each_participant(&self, pace: bool, mut visit: impl FnMut(usize, f64, [usize; 2])) {
         let start = self.participants.start;
-        if PAIRS {
+        if C::PAIRS {
             for (side, x) in [(0, 1.0), (1, if pace { 1.0 } else { -1.0 })] {
                 visit(start + side, x, [start + side - self.first, side]);
             }
@@ -125,13 +154,13 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
     /// If the row is in a period, whether this participant has played in it already.
     #[inline(always)]
     fn in_period(who: &Participants, at: usize) -> Option<bool> {
-        if PAIRS { None } else { who.in_period.get(at).copied() }
+        if C::PAIRS { None } else { who.in_period.get(at).copied() }
     }
 
     /// If the row is in a period, whether an earlier row opened it.
     #[inline(always)]
     fn continues(&self) -> Option<bool> {
-        if PAIRS { None } else { self.chunk.tile.continues.get(self.step).copied() }
+        if C::PAIRS { None } else { self.chunk.tile.continues.get(self.step).copied() }
     }
 
     /// Brings a skill of every participant up to date, and adds them up.
@@ -139,23 +168,28 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
     fn add_skill<const N: usize>(
         &self,
         rule: impl Rule<N>,
-        skill: &Skill,
+        (skill, overall): (&Skill, bool),
         cells: &Cells<L::Cell>,
         columns: &mut SkillColumns<L::Real>,
         pool: Option<(L::Real, &[L::Real])>,
     ) -> Sum<L::Real> {
-        let (roster, mut sum) = (&self.chunk.tile.rosters[skill.roster], Sum::of(L::Real::zero()));
+        let Chunk { model, p, tile, .. } = *self.chunk;
+        let (roster, mut sum) = (&tile.rosters[skill.roster], Sum::of(L::Real::zero()));
         self.each_participant(
-            skill.pace,
+            C::PACE && skill.pace,
             #[inline(always)]
             |at, x, [index, kept]| {
                 let (slots, prior) = (L::items(&roster.own.slots, at), columns.priors[index]);
+                cells.prefetch::<L, N>(&roster.own.slots, at);
                 let belief = if Self::in_period(&roster.own, at) == Some(true) {
                     cells.read_period::<L, N>(rule, slots[0])
                 } else {
                     let mut belief = cells.read::<L, _, N>(rule, slots);
-                    if let Some(aging) = columns.aging.get(index) {
-                        belief = aging.apply(belief);
+                    if let Some(&kept) = columns.kept.get(index) {
+                        belief = belief.faded(kept);
+                    }
+                    if let Some((season, seasons)) = new_seasons::<L>(model, &roster.own, at) {
+                        belief = season.apply(p, belief, seasons, overall);
                     }
                     if let Some((start, from_pool)) = pool {
                         belief.mean = from_pool[index].mul_add(start, belief.mean);
@@ -163,8 +197,11 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
                     rule.start(belief, prior)
                 };
                 rule.add(&mut sum, belief, prior, x);
-                columns.beliefs[kept][0] = belief;
-                if !PAIRS {
+                columns.beliefs[kept][0].mean = belief.mean;
+                if C::KALMAN {
+                    columns.beliefs[kept][0].variance = belief.variance;
+                }
+                if !C::PAIRS {
                     columns.beliefs[kept][1] = belief;
                 }
             },
@@ -172,7 +209,7 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
         let participants = self.chunk.participants().len();
         for (nth, (who, _)) in roster.transfers.iter().enumerate() {
             self.each_participant(
-                skill.pace,
+                C::PACE && skill.pace,
                 #[inline(always)]
                 |at, x, [index, _]| {
                     let slots = L::items(&who.slots, at);
@@ -202,13 +239,15 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
         multipliers: &[Vec<MultiplierTerms<L::Real>>],
     ) -> ([Step<L::Real>; 2], (L::Real, L::Real), Size<L::Real>) {
         let Chunk { model, p, tile, .. } = *self.chunk;
-        let (sloped, has_pace) = (!model.slopes.is_empty(), model.outcome.points().is_some());
+        let (outcome, sloped) = (model.outcome, !model.slopes.is_empty());
+        let has_pace = outcome.points().is_some();
+        assert!(!C::PAIRS || has_pace == C::PACE, "the case fits the outcome");
         let (mut mean, mut variance) = (gap.mean, gap.variance);
         if sloped {
             (mean, variance) = (mean * terms.slope, variance * (terms.slope * terms.slope));
         }
-        let row = row_of(self.chunk, self.step, [mean, pace.mean]);
-        let likelihood = model.outcome.likelihood(p, &row, self.uncertain.then_some(variance));
+        let row = row_of::<L>(outcome, tile, self.step, [mean, pace.mean]);
+        let likelihood = outcome.likelihood(p, &row, self.uncertain.then_some(variance));
         let mut evidence = likelihood.gap;
         if !model.margins.is_empty() {
             evidence = terms.margins.apply(evidence, likelihood.per_score, mean);
@@ -245,7 +284,7 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
         let who = &tile.rosters[skill.roster].own;
         let unrated = if L::ROWS == 1 { &[0] } else { L::items(&tile.unrated, self.step) };
         self.each_participant(
-            skill.pace,
+            C::PACE && skill.pace,
             #[inline(always)]
             |at, x, [index, kept]| {
                 let (slots, [before, after]) =
@@ -257,7 +296,7 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
                 let learnt = rule.learn(*before, columns.priors[index], &step);
                 cells.write::<L, _, N>(rule, (slots, unrated), learnt);
                 size.add(learnt.mean);
-                if !PAIRS {
+                if !C::PAIRS {
                     *after = learnt;
                 }
             },
@@ -276,17 +315,17 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
         if const { L::ROWS > 1 } || model.regressors.is_empty() {
             return;
         }
-        let (rule, at) = (FixedK::of(model), self.step - self.chunk.steps.start);
+        let (rule, at) = (FixedK::of::<C>(model), self.step - self.chunk.steps.start);
         let weights = &mut weights[at * model.regressors.len()..];
         for ((slot, regressor), kept) in (0..).zip(&model.regressors).zip(weights) {
             let (x, sum) =
-                (tile.inputs[regressor.input][self.step], &mut sums[usize::from(regressor.pace)]);
+                (tile.inputs[regressor.input][self.step], &mut sums[Self::sum_of(regressor.pace)]);
             let latest = learnt.weights.read::<L, _, 1>(rule, &[slot]).mean;
             kept[0] = match self.continues() {
                 Some(true) => learnt.weights.read_period::<L, 1>(rule, slot).mean,
                 _ => latest,
             };
-            if !PAIRS {
+            if !C::PAIRS {
                 kept[1] = latest;
             }
             sum.mean += kept[0] * x;
@@ -317,10 +356,11 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
         if const { L::ROWS > 1 } || model.regressors.is_empty() {
             return;
         }
-        let (rule, at) = (FixedK::of(model), self.step - self.chunk.steps.start);
+        let (rule, at) = (FixedK::of::<C>(model), self.step - self.chunk.steps.start);
         let weights = &mut weights[at * model.regressors.len()..];
         for ((slot, regressor), kept) in (0..).zip(&model.regressors).zip(weights) {
-            let (before, mut step) = (Belief::certain(kept[0]), steps[usize::from(regressor.pace)]);
+            let (before, mut step) =
+                (Belief::certain(kept[0]), steps[Self::sum_of(regressor.pace)]);
             let gradient = &mut step.evidence.gradient;
             *gradient = *gradient * tile.inputs[regressor.input][self.step];
             if let Some(penalty) = regressor.penalty {
@@ -332,7 +372,7 @@ impl<L: Layout, const PAIRS: bool> Match<'_, L, PAIRS> {
             let after = rule.learn(before, self.regressor_k(learnt, slot), &step);
             learnt.weights.write::<L, _, 1>(rule, (&[slot], &[0]), after);
             size.add(after.mean);
-            if !PAIRS {
+            if !C::PAIRS {
                 kept[1] = after.mean;
             }
         }
@@ -405,9 +445,14 @@ fn catch_up_pool<L: Layout>(
 
 /// What an outcome reads of a step with this gap and pace.
 #[inline(always)]
-pub fn row_of<L: Layout>(chunk: &Chunk<L>, step: usize, [gap, pace]: [L::Real; 2]) -> Row<L::Real> {
-    let (tile, mut points) = (chunk.tile, [L::Real::zero(); 2]);
-    if let Some([a, b]) = chunk.model.outcome.points() {
+pub fn row_of<L: Layout>(
+    outcome: Outcome,
+    tile: &Tile,
+    step: usize,
+    [gap, pace]: [L::Real; 2],
+) -> Row<L::Real> {
+    let mut points = [L::Real::zero(); 2];
+    if let Some([a, b]) = outcome.points() {
         points = [L::load(&tile.inputs[a], step), L::load(&tile.inputs[b], step)];
     }
     Row { gap, pace, score: L::load(&tile.score, step), points }

@@ -19,7 +19,7 @@ pub use self::margin::{Margin, MarginTerms, Multiplier, MultiplierTerms};
 use self::outcome::{Kind, Outcome};
 pub use self::params::{Param, Params, Sets};
 pub use self::regressor::{Regressor, Term};
-pub use self::skill::{Aging, Belief, Newcomers, Season, Skill};
+pub use self::skill::{Belief, Newcomers, Season, Skill};
 use crate::math::Real;
 
 /// An index into [`crate::prepare::Plan::inputs`]: a number in each row.

@@ -29,13 +29,6 @@ pub struct Belief<R> {
     pub variance: R,
 }
 
-/// What the time since its last match does to a belief: each number becomes kept · it + added.
-#[derive(Clone, Copy)]
-pub struct Aging<R> {
-    pub kept: Belief<R>,
-    pub added: Belief<R>,
-}
-
 #[derive(Clone, Copy, Deserialize)]
 pub struct Season {
     revert: Param,
@@ -57,21 +50,10 @@ impl<R: Real> Belief<R> {
     pub fn certain(mean: R) -> Self {
         Self { mean, variance: R::zero() }
     }
-}
-
-impl<R: Real> Aging<R> {
-    #[inline(always)]
-    pub fn none() -> Self {
-        let kept = Belief { mean: R::one(), variance: R::one() };
-        Self { kept, added: Belief::certain(R::zero()) }
-    }
 
     #[inline(always)]
-    pub fn apply(&self, Belief { mean, variance }: Belief<R>) -> Belief<R> {
-        Belief {
-            mean: mean.mul_add(self.kept.mean, self.added.mean),
-            variance: variance.mul_add(self.kept.variance, self.added.variance),
-        }
+    pub fn faded(self, kept: R) -> Self {
+        Self { mean: self.mean * kept, variance: self.variance * (kept * kept) }
     }
 }
 
@@ -90,7 +72,7 @@ impl Skill {
     /// Returns the share of it that is kept, and the days of drift that are left in it.
     #[inline(always)]
     pub fn fading<R: Real>(&self, p: &Params<R>, days: R) -> (R, R) {
-        let Some(fade) = self.fade.filter(|_| R::zero().lt(days).any()) else {
+        let (Some(fade), true) = (self.fade, R::zero().lt(days).any()) else {
             return (R::one(), days);
         };
         let faded = p[fade] * days;
@@ -111,16 +93,34 @@ impl Season {
         if !several.any() {
             return up_to_one;
         }
-        let once = (-p[self.revert] + 1.0).max(R::splat(R::TINY));
-        R::select(several, exp(seasons * ln(once)), up_to_one)
+        R::select(several, self.kept_through_several(p, seasons), up_to_one)
     }
 
-    /// What `seasons`, which is 0 or 1, adds to the overall skill.
+    #[cold]
+    #[inline(never)]
+    fn kept_through_several<R: Real>(self, p: &Params<R>, seasons: R) -> R {
+        R::vectorize(
+            #[inline(always)]
+            || exp(seasons * ln((-p[self.revert] + 1.0).max(R::splat(R::TINY)))),
+        )
+    }
+
+    /// For the `overall` skill, `seasons` is 0 or 1.
     #[inline(always)]
-    pub fn added<R: Real>(self, p: &Params<R>, seasons: R) -> Belief<R> {
+    pub fn apply<R: Real>(
+        self,
+        p: &Params<R>,
+        belief: Belief<R>,
+        seasons: R,
+        overall: bool,
+    ) -> Belief<R> {
+        let mean = belief.mean * self.kept(p, seasons);
+        if !overall {
+            return Belief { mean, ..belief };
+        }
         Belief {
-            mean: p[self.revert] * p[self.to] * seasons,
-            variance: p[self.sd] * p[self.sd] * seasons,
+            mean: (p[self.revert] * p[self.to]).mul_add(seasons, mean),
+            variance: (p[self.sd] * p[self.sd]).mul_add(seasons, belief.variance),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Elo's step along the gradient: mean += K · gradient. The prior is K.
 
 use super::{Rule, Step, Sum};
+use crate::engine::case::Case;
 use crate::math::Real;
 use crate::model::outcome::Evidence;
 use crate::model::{Belief, Model};
@@ -13,8 +14,8 @@ pub struct FixedK {
 
 impl FixedK {
     #[inline(always)]
-    pub fn of(model: &Model) -> Self {
-        Self { damped: model.outcome.points().is_some() }
+    pub fn of<C: Case>(model: &Model) -> Self {
+        Self { damped: C::PACE && model.outcome.points().is_some() }
     }
 }
 

@@ -28,16 +28,13 @@ pub trait Rule<const N: usize>: Copy {
 
 /// Evaluates an expression with a skill's rule, each in code of its own.
 macro_rules! with_rule {
-    ($model:expr, $skill:expr, |$rule:ident| $body:expr) => {
-        match $skill.k_factor {
-            $crate::model::k_factor::KRule::Kalman(_) => {
-                let $rule = $crate::engine::rule::Kalman;
-                $body
-            }
-            $crate::model::k_factor::KRule::Schedule(_) => {
-                let $rule = $crate::engine::rule::FixedK::of($model);
-                $body
-            }
+    ($case:ty, $model:expr, $skill:expr, |$rule:ident| $body:expr) => {
+        if const { <$case as $crate::engine::case::Case>::KALMAN } && $skill.kalman().is_some() {
+            let $rule = $crate::engine::rule::Kalman;
+            $body
+        } else {
+            let $rule = $crate::engine::rule::FixedK::of::<$case>($model);
+            $body
         }
     };
 }

@@ -87,24 +87,31 @@ fn ln_factorial(count: f64) -> f64 {
 
 /// P(win) / P(draw) and P(loss) / P(draw).
 ///
-/// A lead of j is a·s(j) times as likely as one of j − 1, where s(j) = 1 / (j + a·b·s(j + 1)): the
-/// recurrence of the Bessel functions in Skellam's distribution. Summing these ratios from the far
-/// tail inwards needs no exponential, so nothing underflows at basketball's scores.
+/// A lead of j is a·d(j + 1) / d(j) times as likely as one of j − 1, where d(j) = j·d(j + 1) +
+/// a·b·d(j + 2): the recurrence of the Bessel functions in Skellam's distribution. Summing from the
+/// far tail inwards needs no exponential, so nothing underflows at basketball's scores.
 #[inline(always)]
 fn odds_against_a_draw<R: Real>(a: R, b: R) -> (R, R) {
+    /// The steps that d and the sums can take between two divisions by d, without overflow.
+    const UNSCALED: u32 = 4;
     let reach = (a - b).abs() + (a + b).sqrt() * 7.0 + 8.0;
-    let mut farthest = 8.0;
-    while R::splat(farthest).lt(reach).any() {
-        farthest += 2.0;
+    let mut groups = 2;
+    while R::splat((groups * UNSCALED + 1).into()).lt(reach).any() {
+        groups += 1;
     }
-    let (product, ceiling) = (a * b, R::splat(if R::SINGLE { 1e30 } else { 1e290 }));
+    let (product, ceiling) = (a * b, R::splat(if R::SINGLE { 1e20 } else { 1e270 }));
     let (mut ratio, mut wins, mut losses) = (R::zero(), R::zero(), R::zero());
-    for lead in (1..farthest as u32).rev() {
-        let lead = R::splat(lead.into());
+    for group in (0..groups).rev() {
+        let (mut d, mut d_before) = (R::one(), ratio);
+        for lead in (1..=UNSCALED).rev() {
+            (wins, losses) = (a * (wins + d), b * (losses + d));
+            (d, d_before) = (product.mul_add(d_before, d * f64::from(group * UNSCALED + lead)), d);
+        }
         // Each lane starts at its own reach, so that its neighbours change none of its bits.
-        ratio = R::select(lead.lt(reach), product.mul_add(ratio, lead).recip(), R::zero());
-        wins = (a * ratio * (wins + 1.0)).min(ceiling);
-        losses = (b * ratio * (losses + 1.0)).min(ceiling);
+        let within = R::splat((group * UNSCALED + 1).into()).lt(reach);
+        let scale = R::select(within, d.recip(), R::zero());
+        ratio = d_before * scale;
+        (wins, losses) = ((wins * scale).min(ceiling), (losses * scale).min(ceiling));
     }
     (wins, losses)
 }

@@ -1,0 +1,28 @@
+//! The cases that the update loop is compiled for. What a case rules out costs it nothing, and
+//! every case gives the same bits.
+
+pub trait Case {
+    /// One against one without periods. It keeps no more than the forecast needs.
+    const PAIRS: bool;
+    /// Whether the outcome may have a pace.
+    const PACE: bool;
+    /// Whether a skill may have a variance.
+    const KALMAN: bool;
+}
+
+macro_rules! case {
+    ($name:ident, pairs: $pairs:literal, pace: $pace:literal, kalman: $kalman:literal) => {
+        pub struct $name;
+
+        impl Case for $name {
+            const PAIRS: bool = $pairs;
+            const PACE: bool = $pace;
+            const KALMAN: bool = $kalman;
+        }
+    };
+}
+
+case!(General, pairs: false, pace: true, kalman: true);
+case!(PairsWithPace, pairs: true, pace: true, kalman: true);
+case!(Pairs, pairs: true, pace: false, kalman: true);
+case!(PairsWithFixedK, pairs: true, pace: false, kalman: false);
