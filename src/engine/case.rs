@@ -1,6 +1,8 @@
 //! The cases that the update loop is compiled for. What a case rules out costs it nothing, and
 //! every case gives the same bits.
 
+use crate::model::Model;
+
 pub trait Case {
     /// One against one without periods. It keeps no more than the forecast needs.
     const PAIRS: bool;
@@ -8,6 +10,13 @@ pub trait Case {
     const PACE: bool;
     /// Whether a skill may have a variance.
     const KALMAN: bool;
+
+    /// Whether the gap has a variance.
+    #[inline(always)]
+    fn is_uncertain(model: &Model) -> bool {
+        // Without a pace, every skill is in the gap.
+        if Self::PACE { model.is_uncertain() } else { Self::KALMAN }
+    }
 }
 
 macro_rules! case {
@@ -24,5 +33,5 @@ macro_rules! case {
 
 case!(General, pairs: false, pace: true, kalman: true);
 case!(PairsWithPace, pairs: true, pace: true, kalman: true);
-case!(Pairs, pairs: true, pace: false, kalman: true);
+case!(PairsWithKalman, pairs: true, pace: false, kalman: true);
 case!(PairsWithFixedK, pairs: true, pace: false, kalman: false);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::block::Learnt;
-use super::case::{General, Pairs, PairsWithFixedK, PairsWithPace};
+use super::case::{General, PairsWithFixedK, PairsWithKalman, PairsWithPace};
 use super::expand::expand;
 use super::forecast::forecast;
 use super::layout::Layout;
@@ -200,16 +200,13 @@ impl<L: Layout> Chunk<'_, L> {
         let (pace, pairs) =
             (self.model.outcome.points().is_some(), self.tile.shape != Shape::General);
         // The constants keep a loop that is never run from being compiled.
-        let update = if const { !L::Real::FUSED && L::ROWS > 1 } {
-            unreachable!("rows in lanes need multiply-add")
-        } else if const { L::ROWS > 1 } {
-            if pace { update::<L, PairsWithPace> } else { update::<L, Pairs> }
-        } else if const { L::Real::FUSED } && pairs && !pace {
-            if self.model.is_uncertain() {
-                update::<L, Pairs>
-            } else {
-                update::<L, PairsWithFixedK>
+        let update = if const { L::Real::FUSED } && pairs && !pace {
+            match self.model.is_uncertain() {
+                true => update::<L, PairsWithKalman>,
+                false => update::<L, PairsWithFixedK>,
             }
+        } else if const { L::ROWS > 1 } {
+            update::<L, PairsWithPace>
         } else {
             update::<L, General>
         };

@@ -34,7 +34,9 @@ pub fn forecast<L: Layout, S: Sink<L::Real>>(
             }
             if !ready {
                 for (row, terms) in rows.iter_mut().zip(&columns.terms) {
-                    row.means[0] = row.means[0] * terms.slope;
+                    if !model.slopes.is_empty() {
+                        row.means[0] = row.means[0] * terms.slope;
+                    }
                     if let Some(shrinkage) = model.shrinkage {
                         let spread = p[shrinkage].mul_add(row.variance, L::Real::one());
                         row.means[0] = row.means[0] / spread.sqrt();

@@ -29,8 +29,7 @@ pub fn update<L: Layout, C: Case>(
         #[inline(always)]
         || {
             let Chunk { model, tile, .. } = *chunk;
-            let (uncertain, first) =
-                (C::KALMAN && model.is_uncertain(), chunk.participants().start);
+            let (uncertain, first) = (C::is_uncertain(model), chunk.participants().start);
             for step in chunk.steps.clone() {
                 let participants = match C::PAIRS {
                     true => 2 * step..2 * step + 2,

@@ -37,9 +37,9 @@ pub trait InstructionSet: Simd {
 /// Private, so that only [`Level::run`] can name the types of an instruction set.
 struct Detected<S>(S);
 
-/// The counts are of the vectors in 8 doubles, in `Doubles`, and in a dual's derivatives.
+/// The counts are of the vectors in `Eight`, in `Doubles`, in the widest types and in a dual.
 macro_rules! cpu {
-    ($set:ty, fused: $fused:expr, vectors: $eight:literal, $doubles:literal, $slopes:literal) => {
+    ($set:ty, fused: $fused:expr, vectors: $eight:literal, $doubles:literal, $most:literal, $slopes:literal) => {
         impl InstructionSet for $set {
             const FUSED: bool = $fused;
 
@@ -55,18 +55,22 @@ macro_rules! cpu {
             type One = Scalar<$set>;
             type Eight = Lanes<$set, f64, $eight>;
             type Doubles = Lanes<$set, f64, $doubles>;
-            type MostDoubles = Lanes<$set, f64, 4>;
-            type MostSingles = Lanes<$set, f32, 4>;
+            type MostDoubles = Lanes<$set, f64, $most>;
+            type MostSingles = Lanes<$set, f32, $most>;
             type Dual = Dual<Scalar<$set>, Lanes<$set, f64, $slopes>>;
         }
     };
 }
 
-cpu!(Baseline, fused: cfg!(target_arch = "aarch64"), vectors: 4, 4, 4);
+#[cfg(target_arch = "aarch64")]
+cpu!(Baseline, fused: true, vectors: 4, 4, 4, 4);
+// Few CPUs need these, but everyone builds them, so they are narrow.
 #[cfg(target_arch = "x86_64")]
-cpu!(Avx2, fused: true, vectors: 2, 2, 4);
+cpu!(Baseline, fused: false, vectors: 4, 2, 2, 2);
 #[cfg(target_arch = "x86_64")]
-cpu!(Avx512, fused: true, vectors: 1, 2, 2);
+cpu!(Avx2, fused: true, vectors: 2, 2, 4, 4);
+#[cfg(target_arch = "x86_64")]
+cpu!(Avx512, fused: true, vectors: 1, 2, 4, 2);
 
 /// Work that is generic over the instruction set, as a closure cannot be.
 pub trait Job {
