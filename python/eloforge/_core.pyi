@@ -27,6 +27,7 @@ __all__ = [
     "coded_texts",
     "copy_with_span",
     "look_alikes",
+    "pairings",
     "played_before",
     "repeated_rows",
     "result_counts",
@@ -34,7 +35,6 @@ __all__ = [
     "scorelines",
     "simd_level",
     "simd_levels",
-    "tally",
     "threads",
     "threads_started",
     "totals",
@@ -71,8 +71,8 @@ def look_alikes(texts: Sequence[str]) -> list[list[int]]: ...
 def row_hashes(batch: Batch) -> _Digests: ...
 def scorelines(means: _Floats, rho: float, most: int, tables: _Floats) -> None: ...
 def result_counts(kind: str, scores: _Floats, window: _Window) -> list[float]: ...
-def tally(
-    batch: Batch, with_slots: bool
+def pairings(
+    batch: Batch, with_places: bool
 ) -> tuple[NDArray[np.uint32], _Floats, _Floats, _Counts, _Counts]: ...
 def repeated_rows(batch: Batch, slots: _Counts) -> _Counts: ...
 def bradley_terry(design: _Design, wins: _Floats, start: _Floats) -> _Floats: ...

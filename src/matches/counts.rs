@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::memory;
 
-/// For each participant, its entity's `rated` appearances among the first `horizon`, which never falls.
+/// For each participant, its entity's `rated` matches among the first `horizon`, which never falls.
 pub fn played_before(entities: &[u32], rated: &[bool], horizons: &[i64]) -> Result<Vec<i64>> {
     let codes = entities.iter().max().map_or(0, |&code| code as usize + 1);
     let (mut played, mut seen) = (memory::zeros::<u32>(codes)?, 0);

@@ -14,19 +14,19 @@ use crate::math::{Cpu, Job, Level, Real};
 use crate::memory;
 use crate::threads::Workers;
 
-/// With more cells than this, a thread's lanes would take over 200 MB, so it has only one.
+/// With more pairings than this, a thread's lanes would take over 200 MB, so it has only one.
 const MOST_CELLS_IN_LANES: usize = 500_000;
 /// The error left after a step of this size is far below the noise of resampling.
 const TOLERANCE: f64 = 1e-4;
 
 /// What is resampled, as a sparse matrix: unit i adds `amounts[bounds[i]..bounds[i + 1]]` to those
-/// `slots` of the cells' flattened wins.
+/// `places` of the pairings' flattened wins.
 #[derive(Clone, Copy)]
 pub struct Units<'a> {
     /// How many times each unit occurs. The sum of that many exponentials is one gamma draw.
     pub counts: &'a [f64],
     pub bounds: &'a [i64],
-    pub slots: &'a [i64],
+    pub places: &'a [i64],
     pub amounts: &'a [f64],
 }
 
@@ -94,7 +94,7 @@ impl Units<'_> {
             let gamma = Gamma::new(count, 1.0).map_err(|error| Error::input(error.to_string()))?;
             let weight = R::from_fn(|lane| gamma.sample(&mut streams[lane]));
             for entry in bounds[0] as usize..bounds[1] as usize {
-                wins[self.slots[entry] as usize] += weight * self.amounts[entry];
+                wins[self.places[entry] as usize] += weight * self.amounts[entry];
                 total += weight * self.amounts[entry];
                 expected += count * self.amounts[entry];
             }
@@ -116,8 +116,12 @@ mod tests {
     #[test]
     fn one_pair_has_the_known_distribution_at_every_level() {
         let design = Design { entities: 2, pairs: &[[0, 1]], values: &[], penalties: &[] };
-        let units =
-            Units { counts: &[30.0, 10.0], bounds: &[0, 1, 2], slots: &[0, 1], amounts: &[1.0; 2] };
+        let units = Units {
+            counts: &[30.0, 10.0],
+            bounds: &[0, 1, 2],
+            places: &[0, 1],
+            amounts: &[1.0; 2],
+        };
         let seeds: Vec<u64> = (0..4001).collect();
         let mean: f64 = (10..30).map(|k| 1.0 / f64::from(k)).sum();
         let variance = 0.033_895 + 0.105_166; // The trigamma function at 30 and at 10.

@@ -1,4 +1,4 @@
-//! The Newton step, by conjugate gradients, which need the Hessian only as a pass over the cells.
+//! The Newton step, by conjugate gradients: the Hessian is only ever a pass over the pairings.
 
 use super::Design;
 use super::regions::Regions;
@@ -19,7 +19,7 @@ pub struct Quadratic<R> {
     pub gradient: Vec<R>,
     /// The Hessian's diagonal. An unknown with 0 here stays where it is.
     pub hessian_diagonal: Vec<R>,
-    /// The second derivative in each cell's gap.
+    /// The second derivative in each pairing's gap.
     pub curvature: Vec<R>,
 }
 
@@ -58,7 +58,8 @@ impl<R: Real> Direction<R> {
         }
         for pass in 0..MOST_PASSES {
             if pass == PASSES_BEFORE_REGIONS && self.regions.is_none() {
-                let played = |cell: usize| (wins[cell][0] + wins[cell][1]).sum() / R::LANES as f64;
+                let played =
+                    |pairing: usize| (wins[pairing][0] + wins[pairing][1]).sum() / R::LANES as f64;
                 let regions = Regions::of(design, played, workers)?;
                 let sums = memory::filled(regions.count(), R::zero())?;
                 (self.regions, previous) = (Some((regions, sums)), R::zero());
@@ -105,8 +106,8 @@ impl<R: Real> Direction<R> {
     fn multiply(&mut self, design: Design, local: &Quadratic<R>) {
         let (search, product) = (self.search.as_slice(), self.product.as_mut_slice());
         product.fill(R::zero());
-        for (cell, &curvature) in local.curvature.iter().enumerate() {
-            design.spread(cell, design.gap(cell, search) * curvature, product);
+        for (pairing, &curvature) in local.curvature.iter().enumerate() {
+            design.spread(pairing, design.gap(pairing, search) * curvature, product);
         }
         for (at, [_, l2]) in (design.entities..).zip(design.penalties) {
             product[at] += search[at] * (2.0 * l2);

@@ -1,27 +1,27 @@
 //! Bradley-Terry by maximum likelihood: the regression that Elo steps through, solved all at once.
 //!
-//! Rows are [`tally`]'d into cells, and everything after that takes time and memory in proportion
-//! to the cells. One lane is a [`fit`], and many lanes are the resamples of a [`bootstrap`].
+//! Rows are summed into [`pairings`], and everything after that takes time and memory in proportion
+//! to the pairings. One lane is a [`fit`], and many lanes are the resamples of a [`bootstrap`].
 //! Ratings and weights are on the natural scale, in one vector with the ratings first.
 
 mod bootstrap;
 mod direction;
 mod newton;
+mod pairings;
 mod regions;
-mod tally;
 
 pub use bootstrap::{Units, bootstrap};
 pub use newton::fit;
-pub use tally::{Tally, repeats, tally};
+pub use pairings::{Pairings, pairings, repeats};
 
 use crate::math::Real;
 
-/// Who met whom. A cell is a pair of entities with one value of each regressor.
+/// Who met whom. A pairing is a pair of entities with one value of each regressor.
 #[derive(Clone, Copy)]
 pub struct Design<'a> {
     pub entities: usize,
     pub pairs: &'a [[u32; 2]],
-    /// The regressors' values, cell after cell.
+    /// The regressors' values, pairing after pairing.
     pub values: &'a [f64],
     /// For each regressor, the λ₁ and λ₂ of its penalty λ₁|w| + λ₂w².
     pub penalties: &'a [[f64; 2]],
@@ -33,27 +33,27 @@ impl Design<'_> {
     }
 
     #[inline(always)]
-    fn values_of(&self, cell: usize) -> &[f64] {
-        &self.values[cell * self.penalties.len()..][..self.penalties.len()]
+    fn values_of(&self, pairing: usize) -> &[f64] {
+        &self.values[pairing * self.penalties.len()..][..self.penalties.len()]
     }
 
     #[inline(always)]
-    fn gap<R: Real>(&self, cell: usize, unknowns: &[R]) -> R {
-        let [a, b] = self.pairs[cell];
+    fn gap<R: Real>(&self, pairing: usize, unknowns: &[R]) -> R {
+        let [a, b] = self.pairs[pairing];
         let mut gap = unknowns[a as usize] - unknowns[b as usize];
-        for (&value, &weight) in self.values_of(cell).iter().zip(&unknowns[self.entities..]) {
+        for (&value, &weight) in self.values_of(pairing).iter().zip(&unknowns[self.entities..]) {
             gap += weight * value;
         }
         gap
     }
 
-    /// The transpose of [`Self::gap`]: hands `amount` to every unknown in the cell's gap.
+    /// The transpose of [`Self::gap`]: hands `amount` to every unknown in the pairing's gap.
     #[inline(always)]
-    fn spread<R: Real>(&self, cell: usize, amount: R, sums: &mut [R]) {
-        let [a, b] = self.pairs[cell];
+    fn spread<R: Real>(&self, pairing: usize, amount: R, sums: &mut [R]) {
+        let [a, b] = self.pairs[pairing];
         sums[a as usize] += amount;
         sums[b as usize] += -amount;
-        for (&value, sum) in self.values_of(cell).iter().zip(&mut sums[self.entities..]) {
+        for (&value, sum) in self.values_of(pairing).iter().zip(&mut sums[self.entities..]) {
             *sum += amount * value;
         }
     }

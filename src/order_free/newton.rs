@@ -124,17 +124,17 @@ impl<R: Real> Newton<'_, R> {
         gradient.fill(R::zero());
         hessian_diagonal.fill(R::zero());
         let mut loss = R::zero();
-        for (cell, (&[won, lost], curvature)) in self.wins.iter().zip(curvature).enumerate() {
-            let gap = design.gap(cell, point);
+        for (pairing, (&[won, lost], curvature)) in self.wins.iter().zip(curvature).enumerate() {
+            let gap = design.gap(pairing, point);
             let (win, defeat) = logistic(gap);
             let upsets = R::select(gap.lt(R::zero()), won, lost);
             loss += upsets * gap.abs() - (won + lost) * ln(win.max(defeat));
-            design.spread(cell, won * defeat - lost * win, gradient);
+            design.spread(pairing, won * defeat - lost * win, gradient);
             *curvature = (won + lost) * win * defeat;
-            for entity in design.pairs[cell] {
+            for entity in design.pairs[pairing] {
                 hessian_diagonal[entity as usize] += *curvature;
             }
-            for (at, value) in (design.entities..).zip(design.values_of(cell)) {
+            for (at, value) in (design.entities..).zip(design.values_of(pairing)) {
                 hessian_diagonal[at] += *curvature * (value * value);
             }
         }
@@ -175,9 +175,9 @@ impl<R: Real> Newton<'_, R> {
     #[inline(always)]
     fn stride(&self) -> R {
         let (design, step, mut stride) = (self.design, &self.direction.step, R::zero());
-        for cell in 0..self.wins.len() {
-            let allowed = design.gap(cell, &self.point).abs() + REACH;
-            stride = stride.max(design.gap(cell, step).abs() / allowed);
+        for pairing in 0..self.wins.len() {
+            let allowed = design.gap(pairing, &self.point).abs() + REACH;
+            stride = stride.max(design.gap(pairing, step).abs() / allowed);
         }
         for (change, weight) in step.iter().zip(&self.point).skip(design.entities) {
             stride = stride.max(change.abs() / (weight.abs() + REACH));

@@ -26,12 +26,12 @@ impl Regions {
             let (first, count) = (give.len(), parents.len() - give.len());
             let mut borders = memory::filled(count, 0.0)?;
             let mut closest = memory::filled(count, (0.0, NONE))?;
-            for (cell, pair) in design.pairs.iter().enumerate() {
+            for (pairing, pair) in design.pairs.iter().enumerate() {
                 let [a, b] = pair.map(|entity| region_of[entity as usize]);
                 for (own, other) in [(a, b), (b, a)].into_iter().filter(|_| a != b) {
-                    borders[own - first] += played(cell);
-                    if played(cell) > closest[own - first].0 {
-                        closest[own - first] = (played(cell), other);
+                    borders[own - first] += played(pairing);
+                    if played(pairing) > closest[own - first].0 {
+                        closest[own - first] = (played(pairing), other);
                     }
                 }
             }

@@ -194,7 +194,8 @@ impl History {
         if batch.time.is_some() && batch.ticks_per_day != clock.ticks_per_day {
             if !clock.now.is_nan() {
                 return Err(Error::input(
-                    "times must be all dates or all numbers, not some of each",
+                    "times must be all dates or all numbers, not some of each. To keep numbers such \
+                     as 20240131 as numbers, pass time_unit=\"day\".",
                 ));
             }
             clock.ticks_per_day = batch.ticks_per_day;

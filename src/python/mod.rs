@@ -30,7 +30,7 @@ mod _core {
     #[pymodule_export]
     use super::metrics::{result_counts, scorelines, totals};
     #[pymodule_export]
-    use super::order_free::{bootstrap, bradley_terry, repeated_rows, tally};
+    use super::order_free::{bootstrap, bradley_terry, pairings, repeated_rows};
     #[pymodule_export]
     use super::sides::{Encoder, Sides, copy_with_span, played_before};
     #[pymodule_export]

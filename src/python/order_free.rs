@@ -9,7 +9,7 @@ use super::sides::Vector;
 use crate::order_free::{self, Design, Units};
 
 type Column<'py, T = f64> = PyReadonlyArray1<'py, T>;
-type Tally<'py> =
+type Pairings<'py> =
     (Vector<'py, u32>, Vector<'py, f64>, Vector<'py, f64>, Vector<'py, i64>, Vector<'py, i64>);
 
 /// The number of entities, the pairs, the regressors' values and their penalties.
@@ -27,19 +27,25 @@ impl DesignArg<'_> {
     }
 }
 
-/// The cells' pairs, values and wins, the entities' matches, and the rows' slots.
+/// The pairings' pairs, values and wins, the entities' matches, and the rows' places.
 #[pyfunction]
-pub fn tally<'py>(py: Python<'py>, batch: BatchArg, with_slots: bool) -> PyResult<Tally<'py>> {
-    let tally = batch.with(|sides, batch| {
+pub fn pairings<'py>(
+    py: Python<'py>,
+    batch: BatchArg,
+    with_places: bool,
+) -> PyResult<Pairings<'py>> {
+    let found = batch.with(|sides, batch| {
         let entities = sides.first_code + sides.ids.len();
-        detached(py, None, None, |workers| order_free::tally(batch, entities, with_slots, workers))
+        detached(py, None, None, |workers| {
+            order_free::pairings(batch, entities, with_places, workers)
+        })
     })?;
     Ok((
-        tally.pairs.into_flattened().into_pyarray(py),
-        tally.values.into_pyarray(py),
-        tally.wins.into_flattened().into_pyarray(py),
-        tally.matches.into_pyarray(py),
-        tally.slots.into_pyarray(py),
+        found.pairs.into_flattened().into_pyarray(py),
+        found.values.into_pyarray(py),
+        found.wins.into_flattened().into_pyarray(py),
+        found.matches.into_pyarray(py),
+        found.places.into_pyarray(py),
     ))
 }
 
@@ -47,11 +53,11 @@ pub fn tally<'py>(py: Python<'py>, batch: BatchArg, with_slots: bool) -> PyResul
 pub fn repeated_rows<'py>(
     py: Python<'py>,
     batch: BatchArg,
-    slots: Column<i64>,
+    places: Column<i64>,
 ) -> PyResult<Vector<'py, i64>> {
-    let slots = slots.as_slice()?;
+    let places = places.as_slice()?;
     let sets = batch.with(|_, batch| {
-        detached(py, None, None, |workers| order_free::repeats(batch, slots, workers))
+        detached(py, None, None, |workers| order_free::repeats(batch, places, workers))
     })?;
     Ok(sets.into_flattened().into_pyarray(py))
 }
@@ -86,7 +92,7 @@ pub fn bootstrap<'py>(
     let units = Units {
         counts: units.0.as_slice()?,
         bounds: units.1.as_slice()?,
-        slots: units.2.as_slice()?,
+        places: units.2.as_slice()?,
         amounts: units.3.as_slice()?,
     };
     let found = detached(py, Some(threads), progress.as_ref(), |workers| {

@@ -186,3 +186,20 @@ def test_the_tables_of_a_run():
     board = run.ratings.table(scale=800, initial=0).to_pydict()
     assert (board["entity"], board["last_played"]) == (["A", "B", "C"], [1, 2, 2])
     assert board["rating"] == approx([20, 0.576, -20.576], abs=1e-3)
+
+
+def test_a_context_reverts_in_every_season_of_its_entity_also_those_it_missed():
+    skill = ef.Skill("court", k_factor=200, context="court")
+    model = ef.Elo(k_factor=0, skills=[skill], season=ef.Season(revert=0.5))
+    rows = {"a": ["A"] * 6, "b": ["B"] * 6, "score": [1, 0.5, 0.5, 0.5, 0.5, None]}
+    rows |= {"court": ["Clay", *["Hard"] * 4, "Clay"], "season": [1, 2, 3, 4, 5, 5]}
+    forecast = model.replay(ef.Matches(rows, a="a", b="b", score="score")).forecast[-1]
+    assert forecast == pytest.approx(1 / (1 + 10 ** (-2 * 100 / 2**4 / 400)), rel=1e-12)
+
+
+@pytest.mark.parametrize("low_score", [-0.3, 0, 0.3])
+@pytest.mark.parametrize("means", [(3.7, 0.49), (9, 0.1), (0, 0), (110, 95)])
+def test_scorelines_are_a_distribution(low_score, means):
+    table = ef.Goals(low_score=low_score).scorelines(means)
+    assert table.min() >= 0
+    assert table.sum() == pytest.approx(1, abs=1e-12)

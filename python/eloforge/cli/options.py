@@ -119,7 +119,7 @@ def scale_and_regressors(add: Any) -> None:
 
 
 def window(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("which matches are scored (earlier ones teach)").add_argument
+    add = parser.add_argument_group("scored matches (earlier ones are only rated)").add_argument
     add("--since", metavar="TIME", help="the first that counts: 2024-08-01, 2024 or a number")
     add("--until", metavar="TIME", help="the first that no longer counts")
     add("--where", **COLUMN, help="only those where this column is true")

@@ -36,12 +36,12 @@ class Matches:
         winner: With `loser`, in place of `a`, `b` and `score`. With `a` and `b`, the winner's name.
         loser: The side that lost.
         score: Side a's result: 1, 0.5 or 0, anything between, text such as "1-0" or "W", or a count
-            for `Poisson`. A null is a fixture, which is forecast but teaches nothing.
+            for `Poisson`. A null is a fixture, which is forecast but not rated.
         points: Both sides' points: a pair, or one column of cells such as "3-1" or [3, 1]. Without
             `score`, they decide the result.
         labels: The score that a value of `score`, `winner` or `points` means, or `None` for a
             match not played.
-        weight: Multiplies a row's step. A row with weight 0 is scored, but teaches nothing.
+        weight: Multiplies a row's step. A row with weight 0 is scored, but not rated.
         time: Dates, timestamps or numbers. Rows are sorted by it, and outputs keep the input order.
         time_unit: What numbers in `time` count: "s", "ms", "us" or "ns" since 1970, or "day".
         order: One or several columns that order the rows of one time. One whose text has no order

@@ -73,7 +73,7 @@ def backtest(  # type: ignore[misc]
         since: Where the first fold starts. By default, halfway from the first result to the last.
         until: Where the last fold ends. Later rows are never rated.
         where: Which rows are scored, in tuning and in the folds: a mask, or a column's name.
-        tune_since: The first time that is scored in tuning. Earlier rows only teach.
+        tune_since: The first time that is scored in tuning. Earlier rows are only rated.
         lookback: Scores only this many days before each fold in tuning. It may be a timedelta.
             Where times are numbers, a day is one unit of them.
         params: As for `tune`.

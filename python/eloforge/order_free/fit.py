@@ -78,7 +78,7 @@ def leaderboard(
     parts = [each if isinstance(each, Regressor) else Regressor(each) for each in regressors]
     model = Elo(regressors=parts, initial=initial, scale=scale)
     pairings = Pairings.of(
-        matches, model, position_bias=position_bias, with_slots=intervals is not None
+        matches, model, position_bias=position_bias, with_places=intervals is not None
     )
     _check_size(pairings, intervals, resamples)
     _check_cluster(matches, cluster)

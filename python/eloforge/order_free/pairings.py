@@ -35,7 +35,7 @@ class Pairings:
     batch: Batch
     regressors: list[str]
     spans: Floats
-    # A row for each pairing. `wins`, flattened, has two slots a pairing.
+    # A row for each pairing. `wins`, flattened, has two places a pairing.
     pairs: NDArray[np.uint32]
     values: Floats
     wins: Floats
@@ -44,10 +44,10 @@ class Pairings:
     # Each entity's number of rated rows.
     matches: Rows
     # Each row's slot for side a, or −1 if it is not rated. Only intervals need it.
-    slots: Rows
+    places: Rows
 
     @classmethod
-    def of(cls, matches: Matches, model: Elo, *, position_bias: bool, with_slots: bool) -> Self:
+    def of(cls, matches: Matches, model: Elo, *, position_bias: bool, with_places: bool) -> Self:
         batch = batch_of(matches, Needs("binary"))
         regressors = list(model.regressors)
         columns = [_column(matches, regressor) for regressor in regressors]
@@ -56,7 +56,7 @@ class Pairings:
             regressors.insert(0, Regressor(POSITION_BIAS))
             columns.insert(0, np.ones(len(matches)))
         batch = batch._replace(numbers=columns, weight=_relative_weights(matches))
-        pairs, values, wins, played, slots = _core.tally(batch, with_slots)
+        pairs, values, wins, played, places = _core.pairings(batch, with_places)
         values = values.reshape(len(pairs) // 2, len(regressors))
         spans = np.abs(values).max(axis=0, initial=0)
         spans[spans == 0] = 1
@@ -74,7 +74,7 @@ class Pairings:
             wins=wins.reshape(-1, 2),
             penalties=strengths * played.sum() / 2,
             matches=played,
-            slots=slots,
+            places=places,
         )
 
     @property

@@ -69,7 +69,7 @@ class Goals(Outcome):
     Args:
         rate: The goals of each side when two newcomers meet.
         low_score: Dixon and Coles's ρ. Below 0, it moves chance from 1-0 and 0-1 to 0-0 and 1-1.
-        pace_k_factor: The K rule of the pace. At a quarter of the rating's K, a side's goals teach
+        pace_k_factor: The K rule of the pace. At a quarter of the rating's K, a side's goals move
             only its own attack and its opponent's defence.
     """
 

@@ -39,8 +39,8 @@ def sweep(
 
     Args:
         model: Gives the structure, and the parameters that are not swept.
-        matches: The history, in memory or from `scan`. Rows before the window teach, and rows
-            after it are never rated.
+        matches: The history, in memory or from `scan`. Rows before the window are rated, and
+            rows after it are never rated.
         params: Any table with a column for each dotted name, as from `sample` or `grid`.
         since: The first time that is scored.
         until: The first time that is not.

@@ -103,7 +103,7 @@ def tune(
     Args:
         model: Gives the structure, the starting values, and the parameters that are not tuned.
         matches: The history, in memory or from a `scan` that can be read again. Rows before the
-            window teach, and rows after it are never rated.
+            window are rated, and rows after it are never rated.
         params: Dotted names, or a mapping from each to `(low, high)` or to `None` for its own
             range. By default, all of `model.bounds`.
         since: The first time that is scored.

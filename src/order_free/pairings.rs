@@ -1,4 +1,4 @@
-//! Rows become cells, and their order is forgotten.
+//! Rows become pairings, and their order is forgotten.
 
 use std::hash::{BuildHasher, Hasher};
 
@@ -15,16 +15,16 @@ const SLICE: usize = 1 << 16;
 const UNSEEN: u32 = u32::MAX;
 
 #[derive(Default)]
-pub struct Tally {
+pub struct Pairings {
     /// The lower code comes first, and `values` and `wins` are as that side sees them.
     pub pairs: Vec<[u32; 2]>,
     pub values: Vec<f64>,
-    /// The weighted wins of both sides of each cell. A draw is half a win for each.
+    /// The weighted wins of both sides of each pairing. A draw is half a win for each.
     pub wins: Vec<[f64; 2]>,
     /// Each entity's number of rated rows.
     pub matches: Vec<i64>,
     /// If asked for, where each row's side a is in the flattened `wins`. −1 is an unrated row.
-    pub slots: Vec<i64>,
+    pub places: Vec<i64>,
 }
 
 /// Numbers things as they are first seen. The caller keeps the things themselves.
@@ -52,69 +52,74 @@ impl Numbering {
 }
 
 /// Sums the rated rows, which have a regressor in each of their `numbers`.
-pub fn tally(batch: &Batch, entities: usize, with_slots: bool, workers: &Workers) -> Result<Tally> {
+pub fn pairings(
+    batch: &Batch,
+    entities: usize,
+    with_places: bool,
+    workers: &Workers,
+) -> Result<Pairings> {
     if batch.has_teams() {
         return Err(Error::input("a leaderboard takes one entity a side, and these are teams"));
     }
-    let mut tally = Tally { matches: memory::zeros(entities)?, ..Tally::default() };
-    tally.slots = memory::filled(if with_slots { batch.rows } else { 0 }, -1)?;
-    let mut cells = Numbering::default();
-    // Where rows outnumber the possible pairs, a square of cell numbers saves hashing most rows.
+    let mut found = Pairings { matches: memory::zeros(entities)?, ..Pairings::default() };
+    found.places = memory::filled(if with_places { batch.rows } else { 0 }, -1)?;
+    let mut numbering = Numbering::default();
+    // Where rows outnumber the possible pairs, a square of pairing numbers saves hashing most rows.
     let crowded = batch.numbers.is_empty() && entities.saturating_mul(entities) <= batch.rows;
     let mut square = memory::filled(if crowded { entities * entities } else { 0 }, UNSEEN)?;
     for_rated_rows(batch, workers, |row| {
         let [a, b] = batch.sides.map(|side| side.members[row] as usize);
-        let cell = match square.get_mut(a * entities + b) {
-            Some(&mut cell) if cell != UNSEEN => cell as usize,
+        let pairing = match square.get_mut(a * entities + b) {
+            Some(&mut pairing) if pairing != UNSEEN => pairing as usize,
             place => {
-                let cell = tally.cell_of(batch, row, &mut cells)?;
-                place.into_iter().for_each(|place| *place = cell as u32);
-                cell
+                let pairing = found.pairing_of(batch, row, &mut numbering)?;
+                place.into_iter().for_each(|place| *place = pairing as u32);
+                pairing
             }
         };
         let (side, (score, weight)) = (usize::from(a > b), batch.result(row));
-        tally.wins[cell][side] += weight * score;
-        tally.wins[cell][1 - side] += weight * (1.0 - score);
-        tally.matches[a] += 1;
-        tally.matches[b] += 1;
-        if with_slots {
-            tally.slots[row] = (2 * cell + side) as i64;
+        found.wins[pairing][side] += weight * score;
+        found.wins[pairing][1 - side] += weight * (1.0 - score);
+        found.matches[a] += 1;
+        found.matches[b] += 1;
+        if with_places {
+            found.places[row] = (2 * pairing + side) as i64;
         }
         Ok(())
     })?;
-    Ok(tally)
+    Ok(found)
 }
 
-impl Tally {
-    /// The row's cell, which is added if it is new.
-    fn cell_of(&mut self, batch: &Batch, row: usize, cells: &mut Numbering) -> Result<usize> {
+impl Pairings {
+    /// The row's pairing, which is added if it is new.
+    fn pairing_of(&mut self, batch: &Batch, row: usize, pairings: &mut Numbering) -> Result<usize> {
         let [a, b] = batch.sides.map(|side| side.members[row]);
         let (pair, sign) = ([a.min(b), a.max(b)], if a > b { -1.0 } else { 1.0 });
         // Adding 0 turns −0 into 0, so that equal values have equal bits.
         let values = || batch.numbers.iter().map(|column| column[row] * sign + 0.0);
-        let (mut hasher, width) = (cells.hashes.build_hasher(), batch.numbers.len());
+        let (mut hasher, width) = (pairings.hashes.build_hasher(), batch.numbers.len());
         hasher.write_u64(bytemuck::cast(pair));
         values().for_each(|value| hasher.write_u64(value.to_bits()));
-        let cell = cells.number(hasher.finish(), |cell| {
-            self.pairs[cell] == pair
-                && values().zip(&self.values[cell * width..]).all(|(ours, &kept)| ours == kept)
+        let pairing = pairings.number(hasher.finish(), |pairing| {
+            self.pairs[pairing] == pair
+                && values().zip(&self.values[pairing * width..]).all(|(ours, &kept)| ours == kept)
         })?;
-        if cell == self.pairs.len() {
-            memory::grow(&mut self.pairs, cell + 1, pair)?;
-            memory::grow(&mut self.wins, cell + 1, [0.0; 2])?;
+        if pairing == self.pairs.len() {
+            memory::grow(&mut self.pairs, pairing + 1, pair)?;
+            memory::grow(&mut self.wins, pairing + 1, [0.0; 2])?;
             memory::reserve(&mut self.values, width)?;
             self.values.extend(values());
         }
-        Ok(cell)
+        Ok(pairing)
     }
 }
 
-/// The first of each set of rated rows with one cell, result and weight, and the size of the set.
-pub fn repeats(batch: &Batch, slots: &[i64], workers: &Workers) -> Result<Vec<[i64; 2]>> {
+/// The first of each set of rated rows with one pairing, result and weight, and the set's size.
+pub fn repeats(batch: &Batch, places: &[i64], workers: &Workers) -> Result<Vec<[i64; 2]>> {
     let key = |row: usize| {
         let (score, weight) = batch.result(row);
-        let score = if slots[row] % 2 == 0 { score } else { 1.0 - score };
-        (slots[row] / 2, score.to_bits(), weight.to_bits())
+        let score = if places[row] % 2 == 0 { score } else { 1.0 - score };
+        (places[row] / 2, score.to_bits(), weight.to_bits())
     };
     let (mut numbering, mut sets) = (Numbering::default(), Vec::<[i64; 2]>::new());
     for_rated_rows(batch, workers, |row| {
@@ -158,20 +163,20 @@ mod tests {
     }
 
     #[test]
-    fn mirrored_rows_share_a_cell_with_or_without_the_square() {
+    fn mirrored_rows_share_a_pairing_with_or_without_the_square() {
         let (batch, workers) = (batch(&[]), Workers::unwatched(1));
         for entities in [2, 100] {
-            let found = tally(&batch, entities, true, &workers).unwrap();
+            let found = pairings(&batch, entities, true, &workers).unwrap();
             assert_eq!((found.pairs, found.wins), (vec![[0, 1]], vec![[2.5, 1.5]]));
-            assert_eq!(found.slots, [0, 1, 1, -1, 0]);
-            assert_eq!(repeats(&batch, &found.slots, &workers).unwrap(), [[0, 2], [2, 1], [4, 1]]);
+            assert_eq!(found.places, [0, 1, 1, -1, 0]);
+            assert_eq!(repeats(&batch, &found.places, &workers).unwrap(), [[0, 2], [2, 1], [4, 1]]);
         }
     }
 
     #[test]
     fn a_regressor_changes_sign_with_the_sides() {
         let numbers: [&[f64]; 1] = [&[2.0, -2.0, 0.0, 9.0, 0.0]];
-        let found = tally(&batch(&numbers), 2, false, &Workers::unwatched(1)).unwrap();
+        let found = pairings(&batch(&numbers), 2, false, &Workers::unwatched(1)).unwrap();
         assert_eq!((found.values, found.wins), (vec![2.0, 0.0], vec![[2.0, 0.0], [0.5, 1.5]]));
     }
 }
