@@ -275,7 +275,7 @@ def _tennis(full: bool) -> Callable[..., np.ndarray]:
                     now[side, 6] = courts[who, on, 1] + surface.growth * idle
                     now[side, 7] = activity
                     strength += courts[who, on, 0]
-                    for source in range(3):
+                    for source in range(2):
                         strength += transfer[on, source] * courts[who, source, 0]
                     extra, v = extra + career[4] * activity, v + now[side, 6]
                 gap, shown = gap + sign * strength, shown + sign * extra
