@@ -48,7 +48,7 @@ pub fn update<L: Layout, C: Case>(
                 }
             }
             if L::ROWS > 1 && chunk.steps.end == tile.steps {
-                catch_up_pool(chunk, &mut learnt.pool, columns, tile.rows.len());
+                pool::catch_up(chunk, &mut learnt.pool, columns, tile.rows.len());
             }
         },
     )
@@ -387,7 +387,7 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
         let Chunk { model, p, tile, .. } = *self.chunk;
         let newcomers = model.newcomers.filter(|_| tile.debuts[self.step])?;
         if L::ROWS > 1 {
-            catch_up_pool(
+            pool::catch_up(
                 self.chunk,
                 &mut learnt.pool,
                 columns,
@@ -418,26 +418,6 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
         } else {
             let row = (L::cell(&mean, 0), tile.weight[self.step]);
             pool::learn(&mut learnt.pool, learnt.p[newcomers.rate], row, self.continues());
-        }
-    }
-}
-
-/// Rows in lanes are out of order, so the pool takes them in only when it is needed: those before
-/// row `end`, which have all been rated by then.
-#[inline(always)]
-fn catch_up_pool<L: Layout>(
-    Chunk { model, p, tile, .. }: &Chunk<L>,
-    pool: &mut Cells<L::Cell>,
-    columns: &mut Columns<L::Real>,
-    end: usize,
-) {
-    let Some(newcomers) = model.newcomers else { return };
-    let rate = L::cell(&p[newcomers.rate], 0);
-    for &position in &tile.positions[std::mem::replace(&mut columns.pooled, end)..end] {
-        let (position, weight) = (position as usize, tile.weight[position as usize]);
-        if weight > 0.0 {
-            let mean = L::cell(&columns.mean_ratings[position / L::ROWS], position % L::ROWS);
-            pool::learn(pool, rate, (mean, weight), None);
         }
     }
 }

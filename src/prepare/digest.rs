@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::passes::Rows;
 use super::{Access, History};
 use crate::error::{Error, Result};
 use crate::matches::{Batch, Id, Periods, SideView, Sides, mix};
@@ -63,6 +64,23 @@ impl Digests {
 }
 
 impl History {
+    pub(super) fn add_digests(&mut self, rows: &Rows, hashes: &mut Vec<u64>) -> Result<()> {
+        if rows.access == Access::Read {
+            return Ok(());
+        }
+        memory::refill(hashes, rows.when.len(), 0)?;
+        let ids = self.rosters[0].keys.hashes();
+        let id_hash = |theirs| ids[self.entity_code(theirs) as usize];
+        let label_hash = |column, row| {
+            self.labels.hashes().get(self.label(rows.batch, column, row) as usize).copied()
+        };
+        hash_rows(rows.batch, rows.range.clone(), (id_hash, label_hash), hashes);
+        let mut when = rows.when.iter();
+        hashes.retain(|_| when.next().is_some_and(|when| when.rated));
+        self.clock[0].rated = self.digests.extend(hashes, rows.access)?;
+        Ok(())
+    }
+
     /// How many rows have been rated, and the latest digests.
     pub fn rated_rows(&self) -> (u64, &[u64]) {
         let rated = self.clock[0].rated;
@@ -94,7 +112,7 @@ pub fn row_hashes(sides: &Sides, batch: &Batch) -> Result<Vec<u64>> {
 /// Everything that the models read of a row goes into its hash. `label_hash` takes a column and a
 /// row.
 #[inline(always)]
-pub(super) fn hash_rows(
+fn hash_rows(
     batch: &Batch,
     rows: Range<usize>,
     (id_hash, label_hash): (impl Fn(u32) -> u32, impl Fn(usize, usize) -> Option<u32>),

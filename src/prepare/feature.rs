@@ -2,7 +2,11 @@
 
 use serde::Deserialize;
 
+use super::History;
 use super::clock::{TieGroup, When, days_between};
+use super::passes::{Rows, Sum};
+use crate::error::Result;
+use crate::math::inlined;
 
 #[derive(Clone, Deserialize)]
 pub struct Feature {
@@ -111,5 +115,60 @@ impl Rule {
         };
         let latest = Total { value: earlier + amount, time: when.time };
         *memory = Memory { latest, before_ties: memory.visible(when), tie_group: when.tie_group };
+    }
+}
+
+impl History {
+    pub(super) fn prepare_feature(
+        &mut self,
+        index: usize,
+        rows: &Rows,
+        context_slots: &[Vec<u32>],
+        memo: &mut Memo,
+        mut sum: Sum,
+    ) -> Result<()> {
+        let (feature, memories) = (&self.plan.features[index], &mut self.memories[index]);
+        let (version, ticks_per_day) = (rows.access.version(), self.clock[0].ticks_per_day);
+        let slots = feature.roster.checked_sub(1).map(|context| context_slots[context].as_slice());
+        let amounts =
+            feature.amounts.map(|columns| columns.map(|column| rows.batch.numbers[column]));
+        memories.grow(self.rosters[feature.roster].records.len(), Memory::BLANK)?;
+        let mut pass = inlined(
+            #[inline(always)]
+            |rule: Rule| {
+                for (at, who) in rows.participants.iter().enumerate() {
+                    let (row, slot) =
+                        (who.row as usize, slots.map_or(who.entity, |slots| slots[at]));
+                    let (when, slot) = (&rows.when[row], slot as usize);
+                    let Some(memory) = memories.get(slot) else { continue };
+                    let value = rule.read(memory.visible(when), when.time, ticks_per_day, memo);
+                    if when.rated {
+                        let amount =
+                            amounts.map_or(1.0, |both| both[who.side()][rows.range.start + row]);
+                        let amount = if amount.is_nan() { 0.0 } else { amount };
+                        rule.write(
+                            memories.edit(slot, version)?,
+                            (amount, value),
+                            when,
+                            ticks_per_day,
+                            memo,
+                        );
+                    }
+                    let after = || match when.rated {
+                        true => rule.read(memories[slot].latest, when.time, ticks_per_day, memo),
+                        false => value,
+                    };
+                    sum.add(who, value, after);
+                }
+                Ok(())
+            },
+        );
+        // Spelt out, each rule gets a loop of its own.
+        match feature.rule {
+            Rule::Experience => pass(Rule::Experience),
+            Rule::Activity { half_life } => pass(Rule::Activity { half_life }),
+            Rule::TimeOff { unit } => pass(Rule::TimeOff { unit }),
+            Rule::Previous => pass(Rule::Previous),
+        }
     }
 }

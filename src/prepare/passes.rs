@@ -3,14 +3,12 @@
 use std::ops::Range;
 
 use super::clock::{Keys, When};
-use super::digest::hash_rows;
-use super::feature::{Memo, Memory, Rule};
+use super::feature::Memo;
 use super::schedule::Schedule;
 use super::tile::Lengths;
 use super::{Access, History, Input, ROWS_IN_LANES, Shape, Tile, Tiling};
 use crate::error::Result;
 use crate::matches::{ABSENT, Batch, Periods};
-use crate::math::inlined;
 use crate::memory;
 
 /// With fewer rows than this, arranging them in lanes costs more than it saves.
@@ -340,76 +338,6 @@ impl History {
             }
         }
         columns.transfers.truncate(transfers);
-        Ok(())
-    }
-
-    fn prepare_feature(
-        &mut self,
-        index: usize,
-        rows: &Rows,
-        context_slots: &[Vec<u32>],
-        memo: &mut Memo,
-        mut sum: Sum,
-    ) -> Result<()> {
-        let (feature, memories) = (&self.plan.features[index], &mut self.memories[index]);
-        let (version, ticks_per_day) = (rows.access.version(), self.clock[0].ticks_per_day);
-        let slots = feature.roster.checked_sub(1).map(|context| context_slots[context].as_slice());
-        let amounts =
-            feature.amounts.map(|columns| columns.map(|column| rows.batch.numbers[column]));
-        memories.grow(self.rosters[feature.roster].records.len(), Memory::BLANK)?;
-        let mut pass = inlined(
-            #[inline(always)]
-            |rule: Rule| {
-                for (at, who) in rows.participants.iter().enumerate() {
-                    let (row, slot) =
-                        (who.row as usize, slots.map_or(who.entity, |slots| slots[at]));
-                    let (when, slot) = (&rows.when[row], slot as usize);
-                    let Some(memory) = memories.get(slot) else { continue };
-                    let value = rule.read(memory.visible(when), when.time, ticks_per_day, memo);
-                    if when.rated {
-                        let amount =
-                            amounts.map_or(1.0, |both| both[who.side()][rows.range.start + row]);
-                        let amount = if amount.is_nan() { 0.0 } else { amount };
-                        rule.write(
-                            memories.edit(slot, version)?,
-                            (amount, value),
-                            when,
-                            ticks_per_day,
-                            memo,
-                        );
-                    }
-                    let after = || match when.rated {
-                        true => rule.read(memories[slot].latest, when.time, ticks_per_day, memo),
-                        false => value,
-                    };
-                    sum.add(who, value, after);
-                }
-                Ok(())
-            },
-        );
-        // Each rule gets a loop of its own.
-        match feature.rule {
-            rule @ Rule::Experience => pass(rule),
-            rule @ Rule::Activity { .. } => pass(rule),
-            rule @ Rule::TimeOff { .. } => pass(rule),
-            rule @ Rule::Previous => pass(rule),
-        }
-    }
-
-    fn add_digests(&mut self, rows: &Rows, hashes: &mut Vec<u64>) -> Result<()> {
-        if rows.access == Access::Read {
-            return Ok(());
-        }
-        memory::refill(hashes, rows.when.len(), 0)?;
-        let ids = self.rosters[0].keys.hashes();
-        let id_hash = |theirs| ids[self.entity_code(theirs) as usize];
-        let label_hash = |column, row| {
-            self.labels.hashes().get(self.label(rows.batch, column, row) as usize).copied()
-        };
-        hash_rows(rows.batch, rows.range.clone(), (id_hash, label_hash), hashes);
-        let mut when = rows.when.iter();
-        hashes.retain(|_| when.next().is_some_and(|when| when.rated));
-        self.clock[0].rated = self.digests.extend(hashes, rows.access)?;
         Ok(())
     }
 }

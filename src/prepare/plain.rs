@@ -21,7 +21,7 @@ impl History {
         tile.plain.truncate(tile.rows.len());
         let (Roster { keys, records, .. }, clock) = (&mut self.rosters[0], &mut self.clock[0]);
         let ids = keys.hashes();
-        let far = memory::outgrows_cache(records);
+        let far = size_of_val(&**records) > memory::CACHE / 16;
         let mut hashes = [0; AT_A_TIME];
         for (index, plain) in tile.plain.chunks_mut(AT_A_TIME).enumerate() {
             let start = tile.rows.start + index * AT_A_TIME;

@@ -168,7 +168,9 @@ impl Outcome {
         };
         let mut flattening = R::one();
         if let Some(variance) = variance {
-            flattening = variance.mul_add(R::splat(spread), R::one()).sqrt().recip();
+            // The root and the division overlap, where one after the other would hold up the row.
+            let widening = variance.mul_add(R::splat(spread), R::one());
+            flattening = widening.sqrt() * widening.recip();
         }
         let gap = row.gap * flattening;
         let likelihood = match self {
