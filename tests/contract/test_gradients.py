@@ -10,6 +10,7 @@ from eloforge.engine.history import history_of
 
 from .histories import TRAITS, history
 from .models import MODELS
+from .test_long_histories import ROLES, long_table
 
 STEP = 1e-5
 
@@ -58,3 +59,16 @@ def test_the_outer_product_is_that_of_each_rows_gradient():
     rows = differences(model, names, row_losses) / np.c_[[model.params[name] for name in names]]
     found = gradient_of(model, names, history_of(matches), by="log_loss", threads=1)
     assert_allclose(found.outer, rows @ rows.T / len(matches), rtol=1e-6)
+
+
+@pytest.mark.parametrize("level", ef.simd_levels())
+@pytest.mark.parametrize("name", ["plain", "season with transfer", "newcomers", "kalman goals"])
+def test_derivatives_carry_over_tiles_and_a_streams_batches(monkeypatch, name, level):
+    monkeypatch.setenv("ELOFORGE_SIMD", level)
+    model, table = off_its_kinks(MODELS[name]), long_table(70_001, 300)[:17_000]
+    matches, names = ef.Matches(table, **ROLES), [*model.bounds]
+    expected = differences(model, names, lambda m: m.replay(matches).metrics(since=100).log_loss)
+    for rows in matches, ef.scan(table.to_reader(max_chunksize=7_001), **ROLES):
+        found = gradient_of(model, names, history_of(rows, since=100), by="log_loss", threads=2)
+        scaled = found.gradient * [model.params[name] for name in names]
+        assert_allclose(scaled, expected, rtol=1e-5, atol=1e-8)

@@ -157,3 +157,13 @@ def test_rows_in_lanes_and_kept_rows_give_the_bits_of_rows_one_by_one(model):
         run = model.replay(matches)
         assert_array_equal(run.recorded, np.concatenate([each.recorded for each in pieces]))
         assert run.ratings.table() == ratings.table()
+
+
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_forecasts_in_lanes_give_the_bits_of_forecasts_one_by_one(model):
+    """Some entities are newcomers, which have no slot in a forecast."""
+    table = long_table(9_000, 600)
+    ratings = model.replay(ef.Matches(table[:600], **ROLES)).ratings
+    fixtures = ef.Matches(table[600:1_500], a="name_a", b="name_b", time="day")
+    pieces = [ratings.predict(fixtures[start : start + 150]) for start in range(0, 900, 150)]
+    assert_array_equal(ratings.predict(fixtures), np.concatenate(pieces))
