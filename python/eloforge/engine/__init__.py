@@ -7,4 +7,5 @@ gradient    a metric's derivatives in many parameters
 prepared    what is kept with matches for their next replay
 spelling    names and labels that are spelt two ways
 history     matches in memory or in a stream, a piece at a time
+recording   one model's forecasts over such a history
 """

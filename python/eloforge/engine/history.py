@@ -26,6 +26,7 @@ class Piece(NamedTuple):
     batch: Batch
     window: Window
     last: bool
+    # `result_counts` of the rows in the window.
     counted: Floats
 
     @classmethod

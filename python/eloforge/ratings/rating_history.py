@@ -116,7 +116,7 @@ class RatingHistory:
     def _table(self, participants: Rows) -> pa.Table:
         columns = {
             "entity": self._ids.take(self.entities[participants]),
-            **when(self._matches, self.rows(participants)),
+            **row_and_time(self._matches, self.rows(participants)),
             "before": self._ratings(self._recorded[participants, BEFORE]),
             "rating": self._ratings(self._recorded[participants, AFTER]),
         }
@@ -127,7 +127,7 @@ class RatingHistory:
         return pa.table(columns)
 
 
-def when(matches: Matches, rows: NDArray[np.integer]) -> dict[str, Any]:
+def row_and_time(matches: Matches, rows: NDArray[np.integer]) -> dict[str, Any]:
     """The input row and the time of some rows that are counted in playing order."""
     in_input = rows if matches.ordered.input_rows is None else matches.ordered.input_rows[rows]
     columns = {"row": in_input.astype(np.int64, copy=False)}

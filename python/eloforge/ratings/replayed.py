@@ -17,7 +17,7 @@ from eloforge.metrics import Metrics, MetricSums, result_counts
 from eloforge.progress import Progress
 from eloforge.ratings.checkpoint import Checkpoint
 from eloforge.ratings.forecasts import Forecasts
-from eloforge.ratings.rating_history import RatingHistory, when
+from eloforge.ratings.rating_history import RatingHistory, row_and_time
 from eloforge.ratings.state import RatingState
 
 State = TypeVar("State", bound=RatingState)
@@ -88,7 +88,7 @@ class Replayed(Forecasts, Generic[State]):
         start, names = self.start, self.model.program.regressors
         weights, _ = replay_from(start, self.matches, ("weights", len(names)))
         rows, regressors = np.indices(weights.shape, np.int32).reshape(2, -1)
-        columns = when(self.matches, rows)
+        columns = row_and_time(self.matches, rows)
         columns["regressor"] = pa.DictionaryArray.from_arrays(regressors, pa.array(names, "string"))
         return pa.table(columns | {"weight": start._points(weights.reshape(-1))})
 
