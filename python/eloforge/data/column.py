@@ -137,7 +137,7 @@ class Column:
             recodings, dictionary = self._unified(values)
             pairs = zip(values.chunks, recodings, strict=True)
             codes = np.concatenate(
-                [new[as_numpy(old.indices, null=-1, dtype=np.int32)] for old, new in pairs]
+                [new.take(as_numpy(old.indices, null=-1, dtype=np.int32)) for old, new in pairs]
             )
         else:
             encoded = self._encoded().combine_chunks()

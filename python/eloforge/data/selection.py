@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from eloforge.arrays import Bools, Floats
 from eloforge.data import results
 from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Remembered, Request, Window
-from eloforge.data.column import label_names
+from eloforge.data.column import Column, label_names
 from eloforge.data.matches import Matches
 from eloforge.data.numbers import parse_mask
 from eloforge.data.source import quote
@@ -43,7 +43,8 @@ def batch_of(
     picker.check(needs)
     labels = [picker.labels(name, is_season=name == needs.season) for name in needs.labels]
     # Undated rows come last. Without one dated row, nothing says what kind of time they have.
-    dated = matches.ordered.time is not None and not np.isnan(matches.ordered.time[:1]).all()
+    time = matches.ordered.time
+    dated = time is not None and len(time) and not math.isnan(time[0])
     period = matches.ordered.period if learn else None
     if isinstance(period, tuple):
         labels.append(period)
@@ -52,7 +53,7 @@ def batch_of(
         sides=matches.ordered.sides,
         score=matches.ordered.score if learn else None,
         weight=matches.ordered.weight,
-        time=matches.ordered.time if dated else None,
+        time=time if dated else None,
         ticks_per_day=matches.ordered.calendar.ticks_per_day if matches.ordered.calendar else 1.0,
         order=order_keys(matches.ordered, picker.stop) if needs.remembers else None,
         period=len(labels) - 1 if isinstance(period, tuple) else period,
@@ -107,8 +108,8 @@ class _Picker:
 
     def refuse(self, bad: Bools, name: str, values: Floats | None, expected: str) -> None:
         """Raises for the first played row that is bad. The arrays are in playing order."""
-        bad = bad[: self.stop] & ~np.isnan(self.matches.ordered.score[: self.stop])
-        if self.learn and bad.any():
+        bad, score = bad[: self.stop], self.matches.ordered.score[: self.stop]
+        if self.learn and bad.any() and (bad := bad & ~np.isnan(score)).any():
             row = int(bad.argmax())
             value = None if values is None or math.isnan(values[row]) else values[row]
             raise self.matches.data.error(
@@ -181,7 +182,7 @@ class _Picker:
             return self.column(name, missing=False)
         codes, names = self.labels(name, is_season=False)
         # The extra entry is for the code of a null, −1.
-        return np.array([each == request.equals for each in names] + [False], float)[codes]
+        return np.array([each == request.equals for each in names] + [False], float).take(codes)
 
     def column(self, name: str, missing: bool) -> Floats:
         matches = self.matches
@@ -202,7 +203,8 @@ class _Picker:
         if is_season and name not in matches.data and not self.has_results:
             return np.full(len(matches), -1, np.int32), []
         if name not in matches.ordered.converted:
-            codes, distinct = matches.column(name, name, numeric=False).categories()
+            column = Column.of_labels(matches.data, name, name).check_length(len(matches))
+            codes, distinct = column.categories()
             matches.ordered.converted[name] = (
                 matches.ordered.in_playing_order(codes),
                 label_names(distinct),

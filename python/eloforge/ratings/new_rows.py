@@ -13,6 +13,7 @@ from eloforge.data.batch import Batch
 from eloforge.data.matches import Matches
 from eloforge.data.selection import batch_of
 from eloforge.engine import driver
+from eloforge.engine.prepared import kept_batch
 from eloforge.errors import InputError
 from eloforge.ratings import overlap, unrecorded
 from eloforge.ratings.metadata import Metadata
@@ -89,11 +90,12 @@ class NewRows:
         if not record.count and not metadata.unrecorded and rows.time is not None and len(matches):
             played = ~np.isnan(rows.score[:HEAD_ROWS])
             metadata = metadata._replace(first_time=float(rows.time[played.argmax()]))
-        marks = marked(
-            metadata.marks, record.count, record.digest, _source_of(matches, rows.time is not None)
-        )
+        source = _source_of(matches, rows.time is not None)
+        marks = marked(metadata.marks, record.count, record.digest, source)
         if goes_on or len(matches) >= HEAD_ROWS:
-            hashes = driver.row_hashes(self._batch(matches, min(len(matches), 16 * OPENING_ROWS)))
+            # Part of the whole batch, so that its columns are converted only once.
+            batch = kept_batch(matches, self._ratings.model.program)
+            hashes = driver.row_hashes(batch._replace(rows=min(batch.rows, 16 * OPENING_ROWS)))
             if len(hashes := hashes[hashes != 0][:OPENING_ROWS]):
                 digest = int(running_digests(hashes, record.digest)[-1])
                 marks = marked(marks, record.count + len(hashes), digest)
@@ -130,7 +132,7 @@ class NewRows:
         def place(row: int) -> tuple[AnyMatches, int]:
             """The batch and the row in it of one of `hashes`."""
             for matches, part in zip(batches, each, strict=True):
-                if row < len(rated := np.flatnonzero(part)):
+                if row < len(rated := part.nonzero()[0]):
                     return matches, int(rated[row])
                 row -= len(rated)
             raise AssertionError
