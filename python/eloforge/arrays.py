@@ -12,5 +12,5 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 def read_only(values: NDArray[Scalar]) -> NDArray[Scalar]:
-    values.flags.writeable = False
+    values.setflags(write=False)
     return values

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from eloforge.arrays import Floats, read_only
@@ -67,7 +66,7 @@ class Forecasts(Shown):
         return table
 
     def _columns(self, columns: int | list[int], outcomes: str) -> Floats:
-        if np.max(columns) >= self.recorded.shape[1]:
+        if (columns if isinstance(columns, int) else max(columns)) >= self.recorded.shape[1]:
             raise ValueError(f"only a model whose outcome is {outcomes} forecasts that")
         return read_only(self.matches.ordered.in_input_order(self.recorded[:, columns]))
 

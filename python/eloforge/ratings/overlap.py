@@ -112,9 +112,8 @@ def compare(record: Record, start: int, digest: int, hashes: Hashes) -> int | Di
 def among(values: Hashes, known: Hashes) -> Bools:
     """`np.isin`, which sorts, after a table of the top bits has ruled out nearly all."""
     table, top = np.zeros(1 << 16, np.bool_), np.uint64(48)
-    tops = (values >> top).view(np.int64)
-    table[tops] = True
-    known = known[table[(known >> top).view(np.int64)]]
+    table[(values >> top).view(np.int64)] = True
+    known = known[table.take((known >> top).view(np.int64))]
     if not len(known):
         return np.zeros(len(values), np.bool_)
     known.sort()
@@ -126,15 +125,13 @@ def _may_overlap(record: Record, hashes: Hashes) -> bool:
     """A quick look, which spares most small updates the rest. One row alone is never enough."""
     if not 1 < len(hashes) < HEAD_ROWS:
         return len(hashes) > 1
-    if among(hashes[:-1] * np.uint64(BASE) + hashes[1:], record.runs(2)).any():
+    if np.count_nonzero(among(hashes[:-1] * np.uint64(BASE) + hashes[1:], record.runs(2))):
         return True
-    counts, digests = record.marks[:, COUNT].astype(np.int64), record.marks[:, DIGEST]
-    lengths = counts[1:] - counts[:-1]
-    if not (fits := lengths <= len(hashes)).any():
-        return False
-    lengths = lengths[fits]
-    batches = digests[1:][fits] - digests[:-1][fits] * powers(len(hashes))[lengths]
-    return bool((batches == running_digests(hashes)[lengths]).any())
+    counts, digests = record.marks[:, COUNT].view(np.int64), record.marks[:, DIGEST]
+    # A batch that was longer than this one gets the wrong power, and so does not agree.
+    lengths = np.minimum(counts[1:] - counts[:-1], len(hashes))
+    batches = digests[1:] - digests[:-1] * powers(len(hashes))[lengths]
+    return bool(np.count_nonzero(batches == running_digests(hashes)[lengths]))
 
 
 def _telling(record: Record, unique: bool) -> int:

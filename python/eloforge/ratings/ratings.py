@@ -125,7 +125,7 @@ def replay(
     recorded, end = replay_from(start, matches, ("forecasts", start.model.program.width))
     run = Run(matches, recorded, start._checkpoint(), end._checkpoint())
     # A mask is copied, so that the run does not change with it.
-    run.scope = scope._replace(where=copy.deepcopy(scope.where))
+    run.scope = scope if scope.where is None else scope._replace(where=copy.deepcopy(scope.where))
     if forecasts_to is not None:
         with forecast_file(forecasts_to, source) as write:
             write(Forecasts.table(run))

@@ -73,8 +73,9 @@ class Record:
 
     def runs(self, length: int) -> Hashes:
         """The digest of each run of so many recent rows."""
-        before: Hashes = self.latest[:-length] * np.uint64(pow(BASE, length, 2**64))
-        return self.latest[length:] - before
+        before = self.latest[:-length] * np.uint64(pow(BASE, length, 2**64))
+        runs: Hashes = np.subtract(self.latest[length:], before, out=before)
+        return runs
 
     @cached_property
     def known(self) -> tuple[Rows, Hashes]:
