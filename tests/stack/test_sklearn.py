@@ -1,3 +1,4 @@
+import datetime as dt
 import pickle
 
 import numpy as np
@@ -16,6 +17,7 @@ SIDES = {"a": "home_team", "b": "away_team", "time": "date"}
 LABELS = {"H": 1, "D": 0.5, "A": 0}
 LEAGUE = ef.datasets.league().to_pandas()
 X = LEAGUE[["home_team", "away_team", "date", "home"]]
+NEXT = X.assign(date=X["date"] + dt.timedelta(days=4000))
 GOALS = LEAGUE[["home_score", "away_score"]].to_numpy()
 SCORE = (np.sign(GOALS[:, 0] - GOALS[:, 1]) + 1) / 2
 WON = (SCORE == 1).astype(int)
@@ -73,7 +75,7 @@ def test_any_table_will_do(estimator, y, method, table):
 def test_an_array_is_read_by_position():
     sides = X[["home_team", "away_team"]].to_numpy()
     found = EloClassifier().fit(sides, WON).predict_proba(sides)
-    np.testing.assert_array_equal(found, EloClassifier(**SIDES).fit(X, WON).predict_proba(X))
+    np.testing.assert_array_equal(found, EloClassifier(**SIDES).fit(X, WON).predict_proba(NEXT))
 
 
 def test_an_arrays_time_is_not_taken_for_a_side():
@@ -89,11 +91,11 @@ def test_the_sides_of_a_table_are_the_columns_that_nothing_else_reads():
 
 def test_the_classifier_forecasts_as_its_models_ratings_do():
     matches = ef.Matches(X, **SIDES, score=SCORE)
-    expected = HOME.replay(matches).ratings.predict(matches)
+    expected = HOME.replay(matches).ratings.predict(ef.Matches(NEXT, **SIDES))
     classifier = EloClassifier(HOME, **SIDES).fit(X, SCORE)
     assert classifier.classes_.tolist() == [0, 1]
-    np.testing.assert_array_equal(classifier.predict_proba(X), np.c_[1 - expected, expected])
-    np.testing.assert_array_equal(classifier.predict(X), expected > 0.5)
+    np.testing.assert_array_equal(classifier.predict_proba(NEXT), np.c_[1 - expected, expected])
+    np.testing.assert_array_equal(classifier.predict(NEXT), expected > 0.5)
 
 
 def test_newcomers_are_level():
@@ -108,9 +110,9 @@ def test_classes_are_sorted_and_the_columns_follow_them():
     names = {"a win": 1, "tie": 0.5, "loss": 0}
     y = np.array(["loss", "tie", "a win"])[(2 * SCORE).astype(int)]
     classifier = EloClassifier(model, **SIDES, labels=names).fit(X, y)
-    win, draw, loss = classifier.ratings_.forecasts(ef.Matches(X, **SIDES)).probabilities.T
+    win, draw, loss = classifier.ratings_.forecasts(ef.Matches(NEXT, **SIDES)).probabilities.T
     assert classifier.classes_.tolist() == ["a win", "loss", "tie"]
-    np.testing.assert_array_equal(classifier.predict_proba(X), np.c_[win, loss, draw])
+    np.testing.assert_array_equal(classifier.predict_proba(NEXT), np.c_[win, loss, draw])
 
 
 @pytest.mark.parametrize(
@@ -224,3 +226,22 @@ def test_partial_fit_rates_a_row_once():
     assert (
         classifier.ratings_.table() == EloClassifier(time="day").fit(X, [1, 0, 1]).ratings_.table()
     )
+
+
+@each_estimator
+@pytest.mark.parametrize("row", [500, 999])
+def test_a_fitted_row_is_forecast_from_earlier_rows_alone(estimator, y, method, row):
+    earlier = (X["date"] < X["date"][row]).to_numpy()
+    expected = getattr(clone(estimator).fit(X[earlier], y[earlier]), method)(X[row : row + 1])
+    fitted = clone(estimator).fit(X[:1000], y[:1000])
+    found = getattr(fitted, method)(X.iloc[[1500, row, 3]])
+    np.testing.assert_allclose(found[1], expected[0], rtol=1e-12)
+    np.testing.assert_array_equal(found[0], getattr(fitted, method)(X[1500:1501])[0])
+
+
+def test_the_next_round_of_the_last_fitted_day_sees_that_day():
+    fitted = EloClassifier(time="day").fit(
+        {"a": ["A", "C"], "b": ["B", "D"], "day": [1, 1]}, [1, 0]
+    )
+    chances = fitted.predict_proba({"a": ["A", "B"], "b": ["C", "A"], "day": [1, 1]})[:, 1]
+    assert chances == pytest.approx([0.528751, 0.5], abs=5e-7)

@@ -10,10 +10,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from eloforge import Elo, Forecaster, Matches, Ratings, Run
+from eloforge.arrays import Floats
 from eloforge.data.roles import Repeats, columns_of
 from eloforge.data.source import Source, as_source
 from eloforge.data.times import TimeUnit
 from eloforge.errors import InputError, some
+from eloforge.sklearn.fitted_rows import FittedRows
 from eloforge.sklearn.nested import nested_params, with_nested_params
 
 # A column's name or position, or several.
@@ -105,6 +107,11 @@ class RatingEstimator(BaseEstimator):
         matches = Matches(source, repeats=self.repeats, **roles)
         ratings = self._start(matches) if afresh else self.ratings_
         run = ratings.update(matches, **options)
+        if afresh:
+            timed = self.time is not None
+            self._fitted = FittedRows(ratings, self._roles, self._notation()) if timed else None
+        if self._fitted:
+            self._fitted.add(run.matches)
         self._fitted_model: Forecaster = model
         self.ratings_: Ratings = ratings
         return run
@@ -113,6 +120,18 @@ class RatingEstimator(BaseEstimator):
         check_is_fitted(self)
         source, roles = self._source(X, afresh=False), self._roles
         return Matches(source, a=roles["a"], b=roles["b"], time=roles["time"], **self._notation())
+
+    def _forecasts(self, X: Any, name: str) -> Floats:
+        """That array of `Forecasts`. With times, a row sees only the fitted rows before it."""
+        fixtures = self._fixtures(X)
+        if not self._fitted or not len(rows := self._fitted.past(fixtures, ties=False)):
+            return np.array(getattr(self.ratings_.forecasts(fixtures), name))
+        past = getattr(self._fitted.replayed_with(fixtures, rows), name)[: len(rows)]
+        forecasts, later = np.empty((len(fixtures), *past.shape[1:])), np.ones(len(fixtures), bool)
+        forecasts[rows], later[rows] = past, False
+        if later.any():
+            forecasts[later] = getattr(self.ratings_.forecasts(fixtures.filter(later)), name)
+        return forecasts
 
     def _notation(self) -> dict[str, Any]:
         return {option: getattr(self, option) for option in NOTATION}

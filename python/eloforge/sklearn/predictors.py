@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import d2_tweedie_score
 from sklearn.utils import check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
 from eloforge import Forecaster, Goals, Matches, Ratings
 from eloforge.arrays import Floats
@@ -30,7 +31,8 @@ class EloClassifier(ClassifierMixin, RatingEstimator):
         a: Side a's column, by name or by position, or a team's several columns.
         b: Side b's. By default, the sides are the two columns that nothing else reads, or in an
             array the first two of them.
-        time: The column of times. Without it, rows are rated as they stand.
+        time: The column of times. A row is forecast from the fitted rows before its time. Without
+            it, rows are rated as they stand, and every row to forecast comes after them.
         order: One or several columns that order the rows of one time.
         period: The column of periods.
         points: The columns of both sides' points. Only fitting reads them.
@@ -64,12 +66,12 @@ class EloClassifier(ClassifierMixin, RatingEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """The chance of each of `classes_`. With two, a draw counts half to each."""
-        fixtures = self._fixtures(X)
-        forecasts = self.ratings_.forecasts(fixtures)
+        check_is_fitted(self)
         if len(self.classes_) == 3:
-            chances = forecasts.probabilities.T[::-1]
+            chances = self._forecasts(X, "probabilities").T[::-1]
         else:
-            chances = np.stack([1 - forecasts.forecast, forecasts.forecast])
+            forecast = self._forecasts(X, "forecast")
+            chances = np.stack([1 - forecast, forecast])
         return np.column_stack(list(chances[self._ranks]))
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -126,10 +128,9 @@ class EloRegressor(RegressorMixin, RatingEstimator):
 
     def predict(self, X: Any) -> Floats:
         """The expected count, or with `Goals` two columns of them."""
-        fixtures = self._fixtures(X)
-        forecasts = self.ratings_.forecasts(fixtures)
+        check_is_fitted(self)
         one_count = _kind(self.ratings_.model) == "count"
-        return (forecasts.forecast if one_count else forecasts.expected_goals).copy()
+        return self._forecasts(X, "forecast" if one_count else "expected_goals")
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """D², the share of the Poisson deviance that `predict` explains. Higher is better."""
