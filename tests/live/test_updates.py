@@ -307,3 +307,11 @@ def test_threads_lose_no_update_and_see_none_half_done():
         alone.update(pair, all_new=True)
     alone.update(ef.Matches(winner=["X"] * 6000, loser=["Y"] * 6000))
     assert_same(ratings, alone)
+
+
+def test_a_match_from_before_the_last_rated_time_is_not_forecast():
+    ratings = ef.Elo().replay(ef.Matches(winner=["A"], loser=["B"], time=[5])).ratings
+    fixtures = ef.Matches(a=["A"] * 3, b=["B"] * 3, time=[5, None, 4])
+    assert ratings.predict(fixtures[:2]) == pytest.approx([0.528751] * 2, abs=5e-7)
+    with pytest.raises(ef.InputError, match=r"^row 2: the ratings run to 5, .* seen past 4"):
+        ratings.predict(fixtures)

@@ -30,6 +30,10 @@ from eloforge.ratings.metadata import Metadata
 MOST_WARNINGS = 5
 
 
+class HindsightError(InputError):
+    """A forecast was asked of ratings that have seen past its match."""
+
+
 class RatingState(driver.Engine, Shown):
     """An engine's state, in the user's ids, times and points."""
 
@@ -149,7 +153,10 @@ class RatingState(driver.Engine, Shown):
         return standings.ranked(columns, kept, by="rating")
 
     def predict(self, fixtures: Matches) -> Floats:
-        """Side a's expected result in each match. It changes nothing, and newcomers are welcome."""
+        """Side a's expected result in each match. It changes nothing, and newcomers are welcome.
+
+        A match from before the last rated time is refused, as the ratings may hold its result.
+        """
         return self.forecasts(fixtures).forecast
 
     def forecasts(self, fixtures: Matches) -> Forecasts:
@@ -157,6 +164,7 @@ class RatingState(driver.Engine, Shown):
         program = self._model.program
         try:
             batch = batch_of(fixtures, program.needs, learn=False)
+            self._refuse_the_past(fixtures)
             check_spelling(program, fixtures, batch, self)
             recorded = driver.rate(self, fixtures, batch, ("forecasts", program.width))
         except (MissingColumnsError, driver.UnknownValueError) as error:
@@ -164,6 +172,18 @@ class RatingState(driver.Engine, Shown):
                 raise
             raise MissingColumnsError(missing, fixtures.data.names) from None
         return Forecasts(self._model, fixtures, recorded)
+
+    def _refuse_the_past(self, fixtures: Matches) -> None:
+        rows, (now, ticks_per_day) = fixtures.ordered, driver.now(self)
+        if rows.time is None or rows.calendar is None or not len(rows.time):
+            return
+        if rows.time[0] < now and rows.calendar.ticks_per_day == ticks_per_day:
+            raise HindsightError(
+                f"{fixtures.data.locate(rows.input_row(0))}: the ratings run to {self.time}, so "
+                f"they have seen past {rows.calendar.show(rows.time[0])}, the time of this match. "
+                "If it is still to be played, give it a later time or none. For the forecast of "
+                "that day, replay the history."
+            )
 
     def _missing(self, fixtures: Matches, error: InputError) -> list[str]:
         """All the columns that these fixtures still need. One that ratings remember is needed only

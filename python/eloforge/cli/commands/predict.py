@@ -18,6 +18,7 @@ from eloforge.cli.parser import UsageError
 from eloforge.data.selection import MissingColumnsError, label_names_of
 from eloforge.engine import driver
 from eloforge.errors import suggest
+from eloforge.ratings.state import HindsightError
 
 _FOR_FILES = "a", "b", "score", "points", "labels", "neutral"
 
@@ -70,7 +71,7 @@ def _fixtures(
     unplayed = np.isnan(as_written.score)
     if not unplayed.any():
         raise ef.InputError(f"{', '.join(args.files)} has no match that is still to be played")
-    return _forecasts(ratings, fixtures, names, unplayed), []
+    return _forecasts(ratings, fixtures.filter(unplayed), names), []
 
 
 def _ids(fixtures: ef.Matches, directory: Directory) -> tuple[dict[Any, Any], dict[Any, str]]:
@@ -87,21 +88,16 @@ def _ids(fixtures: ef.Matches, directory: Directory) -> tuple[dict[Any, Any], di
     return ids, {entity: directory.names.get(entity, str(name)) for name, entity in ids.items()}
 
 
-def _forecasts(
-    ratings: ef.Ratings, fixtures: ef.Matches, names: dict[Any, str], kept: Any = (True,)
-) -> pa.Table:
-    now, ticks_per_day = driver.now(ratings)
-    if fixtures.ordered.time is not None and fixtures.ordered.calendar and ratings.time is not None:
-        if fixtures.ordered.calendar.ticks_per_day != ticks_per_day:
-            kind = "numbers" if ticks_per_day == 1 else "dates"
-            raise ef.InputError(f"--time: expected {kind}, like the last rated: {ratings.time}")
-        if np.any(fixtures.ordered.in_input_order(fixtures.ordered.time < now) & kept):
-            raise ef.InputError(
-                f"the ratings run to {ratings.time}, so they have seen past the time of the match. "
-                "For the forecasts of the day, use evaluate --forecasts, or rate --as-of."
-            )
+def _forecasts(ratings: ef.Ratings, fixtures: ef.Matches, names: dict[Any, str]) -> pa.Table:
+    ticks_per_day, calendar = driver.now(ratings)[1], fixtures.ordered.calendar
+    if calendar and ratings.time is not None and calendar.ticks_per_day != ticks_per_day:
+        kind = "numbers" if ticks_per_day == 1 else "dates"
+        raise ef.InputError(f"--time: expected {kind}, like the last rated: {ratings.time}")
     shown = {entity: names[entity] for entity in fixtures.entities.to_pylist()}
-    table = ratings.forecasts(fixtures).table().filter(np.asarray(kept))
+    try:
+        table = ratings.forecasts(fixtures).table()
+    except HindsightError as error:
+        raise ef.InputError(f"{error} Use evaluate --forecasts, or rate --as-of.") from None
     needs = ratings.model.program.needs
     for column in needs.labels:
         if column in fixtures.data and column != needs.season:
