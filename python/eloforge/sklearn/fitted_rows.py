@@ -65,8 +65,8 @@ class FittedRows:
             column.refuse(column.nulls() & is_asked, "a value to order the match by")
         asked = pa.table(self._columns(fixtures, rows) | {WEIGHT: np.ones(len(rows))})
         both = pa.concat_tables([asked, *self._tables], promote_options="permissive")
-        options = self._roles | self._notation | {"score": SCORE, "weight": WEIGHT}
-        options |= {"date_format": None, "time_unit": "day"}
+        options = self._roles | self._notation
+        options.update(score=SCORE, weight=WEIGHT, date_format=None, time_unit="day")
         if POINTS[0] in both.column_names:
             options["points"] = POINTS
         if self._roles["order"] is not None:
@@ -74,7 +74,8 @@ class FittedRows:
             given = order_given(fixtures.data, self._roles["order"])
             options["order"] = [{name: listed or known.get(name)} for name, listed in given]
         matches = Matches(both, **options, newest_first=False, repeats="keep")
-        return self._ratings.model.replay(matches)
+        run: Run = self._ratings.model.replay(matches)
+        return run
 
     def _met(self, fixtures: Matches, rows: Rows) -> Bools:
         """Whether a fitted row has the time and the sides of each of these, which share a time."""
