@@ -104,6 +104,23 @@ def test_of_two_writers_the_second_fails(tmp_path):
     assert "C1" in ef.load(path)
 
 
+def test_the_ratings_that_made_a_file_keep_another_writers_matches(tmp_path):
+    maker = PLAIN.replay(ef.Matches(winner=["A"], loser=["B"], time=[1])).ratings
+    maker.save(path := tmp_path / "ratings")
+    other = ef.load(path)
+    other.update_one("A", "B", 1, time=2)
+    other.save(path)
+    maker.update_one("A", "B", 0, time=3)
+    maker.save(tmp_path / "backup")
+    with pytest.raises(ef.InputError, match="another program"):
+        maker.save(path)
+    assert ef.load(path).table() == other.table()
+
+    corrected = PLAIN.replay(ef.Matches(winner=["A", "B"], loser=["B", "A"], time=[1, 2])).ratings
+    corrected.save(tmp_path / "another backup")
+    corrected.save(path)
+
+
 def add_a_match(path, name):
     while True:
         ratings = ef.load(path)

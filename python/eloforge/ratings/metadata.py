@@ -31,6 +31,8 @@ class Metadata(NamedTuple):
     unrecorded: Unrecorded | None = None
     # Whether the ratings carry on from a file, which another writer may have loaded too.
     loaded: bool = False
+    # The count and the digest of the rows when they were first saved, for the same reason.
+    first_saved: tuple[int, int] | None = None
     # That of the last file that they were loaded from or saved to.
     checksum: str | None = None
 

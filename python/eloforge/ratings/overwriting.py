@@ -39,10 +39,11 @@ def check_nothing_is_lost(ratings: RatingState, path: Path) -> None:
     )
     if same_origin and record_of(ratings).digest_at(record.count) == record.digest:
         return
-    if ours.loaded and (same_origin or not theirs.unrecorded):
+    branched = ours.first_saved and record.digest_at(ours.first_saved[0]) == ours.first_saved[1]
+    if (ours.loaded or branched) and (same_origin or not theirs.unrecorded):
         raise InputError(
             f"{path} holds matches that these ratings lack, so another program may have saved it "
-            f"since they were loaded. Load it, and rate the new matches again. {_FORCE}"
+            f"since they were loaded or saved. Load it, and rate the new matches again. {_FORCE}"
         )
     if not (_begins_no_later(ratings, old) and _covers(ratings, old)):
         raise InputError(

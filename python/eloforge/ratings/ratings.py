@@ -91,7 +91,8 @@ class Ratings(RatingState):
             # By this mark the next save knows the file, however many matches come between.
             record = record_of(saved)
             marks = marked(record.marks, record.count, record.digest)
-            self._metadata = self._metadata._replace(marks=marks)
+            first = self._metadata.first_saved or (record.count, record.digest)
+            self._metadata = self._metadata._replace(marks=marks, first_saved=first)
         saved._metadata = saved._metadata._replace(marks=marks)
         with Draft(path, None if force else partial(check_nothing_is_lost, saved)) as draft:
             content = saving.content_of(saved, self.names if names is None else names)
