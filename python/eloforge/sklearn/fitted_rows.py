@@ -65,7 +65,7 @@ class FittedRows:
             column.refuse(column.nulls() & is_asked, "a value to order the match by")
         asked = pa.table(self._columns(fixtures, rows) | {WEIGHT: np.ones(len(rows))})
         both = pa.concat_tables([asked, *self._tables], promote_options="permissive")
-        options = self._roles | self._notation
+        options: dict[str, Any] = self._roles | self._notation
         options.update(score=SCORE, weight=WEIGHT, date_format=None, time_unit="day")
         if POINTS[0] in both.column_names:
             options["points"] = POINTS
