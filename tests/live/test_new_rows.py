@@ -264,3 +264,14 @@ def test_format_1_refuses_what_it_cannot_tell():
         with pytest.raises(ef.InputError, match="format 1"):
             ratings.update(part, new_only=new_only)
     assert len(ratings.update(released()[11:]).matches) == 9
+
+
+@pytest.mark.parametrize("how", ["changed", "added", "removed"])
+@pytest.mark.parametrize(("entities", "size"), [(2, 40), (3, 20), (4, 20), (4, 12)])
+def test_a_change_is_refused_in_a_short_history_of_a_few_entities(entities, size, how):
+    table = games(size + 3, entities)
+    start = rated(table, None, size)
+    # Without one of the equal rows at either end, it is still a stretch of the same history.
+    for row in range(3, size - 4) if how == "removed" else range(1, size - 1):
+        with pytest.raises(ef.InputError):
+            start.update(in_memory(changed(table, row, how), None), new_only=True)

@@ -30,6 +30,8 @@ OPENING_ROWS = 64
 _ANYWHERE, _AT_THE_END, _EXPECTED = 1e-13, 1e-7, 1e-4
 # A short batch must have so many different rows to be known again: if it was the last, or earlier.
 _IN_LAST_BATCH, _IN_EARLIER_BATCH = 2, 4
+# How many rows may have been added to a short history, or removed, for it to be known again.
+_SHIFT = 2
 
 
 class Overlap(NamedTuple):
@@ -80,7 +82,9 @@ def find_overlap(
         near = counts[starts][np.abs(counts[starts] - overlap.start) <= min(overlap.row, telling)]
         near = near[near >= record.older]
         return overlap._replace(start=int(near[0])) if len(near) else overlap
-    return (_alike(record, hashes, source) or doubtful) if expected and not unique else None
+    if unique or not expected:
+        return None
+    return _alike(record, hashes, source) or _edited(record, hashes) or doubtful
 
 
 def shared_run(record: Record, hashes: Hashes, *, unique: bool) -> Overlap | None:
@@ -167,6 +171,21 @@ def _is_repeat(record: Record, start: int, run: Hashes, source: int, expected: b
     if expected and is_last:
         return True
     return len(np.unique(run)) >= (_IN_LAST_BATCH if is_last else _IN_EARLIER_BATCH) or None
+
+
+def _edited(record: Record, hashes: Hashes) -> Overlap | None:
+    """A short history again, with a change that leaves no telling run on either side of it."""
+    if record.older or len(hashes) < record.count - _SHIFT:
+        return None
+
+    def agreeing(ours: Hashes, theirs: Hashes) -> int:
+        size = min(len(ours), len(theirs))
+        return int(np.logical_and.accumulate(ours[:size] == theirs[:size]).sum())
+
+    stops = range(max(record.count - _SHIFT, 0), record.count + _SHIFT + 1)
+    last = max(agreeing(hashes[:stop][::-1], record.recent[::-1]) for stop in stops)
+    shared = min(agreeing(hashes, record.recent) + last, record.count)
+    return Overlap(0) if shared >= record.telling_length(_EXPECTED / len(stops)) else None
 
 
 def _alike(record: Record, hashes: Hashes, source: int) -> Overlap | None:
