@@ -30,6 +30,12 @@ def test_as_of_a_day_without_matches_counts_the_idle_days():
     assert later**2 == pytest.approx(then**2 + 30 * 10**2)
 
 
+def test_idle_days_count_when_no_row_was_new():
+    rows = ef.Matches(winner=["A"], loser=["B"], time=[0])
+    ratings = ef.Elo(k_factor=400, half_life=30).replay(rows).ratings
+    assert ratings.update(rows, new_only=True).as_of(30)["A"] == pytest.approx(1600)
+
+
 def test_before_the_first_match_nobody_is_listed():
     early = PLAIN.replay(matches()).as_of("2000-01-01")
     assert len(early.table()) == len(early.table(active_since="1999-01-01")) == 0

@@ -99,7 +99,9 @@ class Replayed(Forecasts, Generic[State]):
         if start.time is not None and start.calendar.ticks(time, "as_of") < driver.now(start)[0]:
             raise ValueError(f"as_of: this run starts from the ratings of {start.time}")
         ratings = replay_from(start, self.matches, ("forecasts", 0), stop)[1].copy()
-        if (calendar := self.matches.ordered.calendar) is not None and len(self.matches):
+        if ratings.time is not None or len(self.matches):
+            calendar = self.matches.ordered.calendar if len(self.matches) else ratings.calendar
+            assert calendar is not None
             driver.advance_to(ratings, calendar.ticks(time, "as_of"))
         return ratings
 
