@@ -15,7 +15,7 @@ use crate::prepare::{PlainRow, Tile};
 #[inline(always)]
 pub fn rate_row<R: Real>([a, b]: [R; 2], k: [R; 2], score: R, weight: R) -> ((R, R), [R; 2]) {
     const RULE: FixedK = FixedK { damped: false };
-    let likelihood = Logistic::likelihood(a - b, score);
+    let likelihood = Logistic::of_certain_gap(a - b, score);
     let step = Step::undamped(likelihood.gap.times(weight));
     let a = RULE.learn(Belief::certain(a), k[0], &RULE.share(&step, 1.0));
     let b = RULE.learn(Belief::certain(b), k[1], &RULE.share(&step, -1.0));

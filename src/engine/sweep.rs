@@ -14,13 +14,15 @@ use crate::model::{Model, Sets};
 use crate::prepare::{Cache, History, Shape, Tile, Tiling};
 use crate::threads::Workers;
 
+type NewBlock = fn(&Arc<Model>, Sets) -> Result<Box<dyn Scorer>>;
+
 /// Which of a [`Cpu`]'s number types a sweep runs in.
 #[derive(Clone, Copy)]
 pub struct Width {
     lanes: usize,
     /// What one number takes in all of them.
     bytes: usize,
-    new_block: fn(&Arc<Model>, Sets) -> Result<Box<dyn Scorer>>,
+    new_block: NewBlock,
 }
 
 impl Width {

@@ -112,7 +112,7 @@ impl<C: InstructionSet, F: Float, const N: usize> Real for Lanes<C, F, N> {
     fn sum(self) -> f64 {
         let mut sum = self.0[0];
         for &vector in &self.0[1..] {
-            sum = sum + vector;
+            sum += vector;
         }
         sum.reduce_sum().into()
     }

@@ -71,5 +71,4 @@ class Local(NamedTuple):
 def _square_root(matrix: Floats, scale: Floats) -> Floats:
     """An invertible R for which RᵀR is the matrix, with its rows and columns divided by `scale`."""
     scaled = matrix / np.outer(scale, scale)
-    root: Floats = np.linalg.cholesky(scaled + RIDGE * np.eye(len(scale))).T
-    return root
+    return np.asarray(np.linalg.cholesky(scaled + RIDGE * np.eye(len(scale))).T, np.float64)

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Evidence, Forecast, Likelihood};
+use super::{Curve, Evidence, Forecast, Likelihood, Logistic};
 use crate::math::{Real, logistic};
 use crate::model::{Param, Params};
 
@@ -20,16 +20,13 @@ impl Draws {
         let draw = R::select(gap.lt(R::zero()), no_loss - win, no_win - loss);
         Forecast::three_way(win, draw, loss)
     }
+}
 
-    /// An uncertain `gap` comes multiplied by its `flattening`.
+impl Curve for Draws {
+    const SPREAD: f64 = Logistic::SPREAD;
+
     #[inline(always)]
-    pub(super) fn likelihood<R: Real>(
-        self,
-        p: &Params<R>,
-        gap: R,
-        score: R,
-        flattening: Option<R>,
-    ) -> Likelihood<R> {
+    fn at<R: Real>(self, p: &Params<R>, gap: R, score: R, flattening: Option<R>) -> Likelihood<R> {
         let threshold = p[self.threshold] * flattening.unwrap_or(R::one());
         let (win, loss) = (logistic(gap - threshold).0, logistic(-gap - threshold).0);
         let (no_win, no_loss, half) = (-win + 1.0, -loss + 1.0, R::splat(0.5));

@@ -1,6 +1,7 @@
 //! From a gap to a forecast, and from a result back to a gradient. Each outcome has a file.
 
 mod binary;
+mod curve;
 mod draws;
 mod goals;
 mod poisson;
@@ -9,6 +10,7 @@ use serde::Deserialize;
 
 pub use self::binary::Logistic;
 use self::binary::Probit;
+use self::curve::Curve;
 use self::draws::Draws;
 use self::goals::Goals;
 pub use self::goals::scorelines;
@@ -110,16 +112,6 @@ impl<R: Real> Likelihood<R> {
     fn of_gap(gap: Evidence<R>, chances: (R, R)) -> Self {
         Self { gap, pace: Evidence::none(), per_score: R::one(), chances }
     }
-
-    /// Moment matching. Averaged over an uncertain gap, a curve is flattened by a factor, and
-    /// `self` was taken on the flattened gap. This is the Gaussian observation that leaves the gap
-    /// with the mean and the variance that the result leaves it with.
-    #[inline(always)]
-    fn moment_matched(self, flattening: R, variance: R) -> Self {
-        let averaged = self.gap.through(flattening);
-        let scale = (-averaged.curvature).mul_add(variance, R::one()).recip();
-        Self { gap: averaged.times(scale), per_score: flattening * scale, ..self }
-    }
 }
 
 impl Outcome {
@@ -159,28 +151,13 @@ impl Outcome {
         row: &Row<R>,
         variance: Option<R>,
     ) -> Likelihood<R> {
-        let spread = match self {
-            Self::Logistic | Self::Draws(_) => Logistic::SPREAD,
-            Self::Probit => Probit::SPREAD,
+        match self {
+            Self::Logistic => Logistic.likelihood(p, row, variance),
+            Self::Probit => Probit.likelihood(p, row, variance),
+            Self::Draws(draws) => draws.likelihood(p, row, variance),
             // Moment matching does not make a count's intervals any truer.
-            Self::Poisson => return poisson::likelihood(row),
-            Self::Goals(goals) => return goals.likelihood(p, row),
-        };
-        let mut flattening = R::one();
-        if let Some(variance) = variance {
-            // The root and the division overlap, where one after the other would hold up the row.
-            let widening = variance.mul_add(R::splat(spread), R::one());
-            flattening = widening.sqrt() * widening.recip();
-        }
-        let gap = row.gap * flattening;
-        let likelihood = match self {
-            Self::Draws(draws) => draws.likelihood(p, gap, row.score, variance.map(|_| flattening)),
-            Self::Probit => binary::likelihood(Probit::chances(gap), row.score),
-            _ => binary::likelihood(Logistic::chances(gap), row.score),
-        };
-        match variance {
-            Some(variance) => likelihood.moment_matched(flattening, variance),
-            None => likelihood,
+            Self::Poisson => poisson::likelihood(row),
+            Self::Goals(goals) => goals.likelihood(p, row),
         }
     }
 }
