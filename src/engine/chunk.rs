@@ -230,7 +230,7 @@ impl<L: Layout> Chunk<'_, L> {
             }
             columns.reserve(model, tile, self.steps.len(), self.participants().len())?;
             expand(&self, learnt, columns);
-            self.update(learnt, columns, &mut sound, S::STRICT);
+            self.update(learnt, columns, &mut sound, sink.is_strict());
             if sound.step.is_none() && sink.wants_any(self.steps.clone()) {
                 forecast(&self, columns, sink, &mut sound);
             }

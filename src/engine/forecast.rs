@@ -53,7 +53,7 @@ pub fn forecast<L: Layout, S: Sink<L::Real>>(
                 } else {
                     let mut size = Size::of(row.means[0]);
                     size.add(row.means[1]);
-                    if sound.note(size.within_bound(), step, S::STRICT) {
+                    if sound.note(size.within_bound(), step, sink.is_strict()) {
                         return;
                     }
                     model.outcome.forecast(p, &row_of::<L>(model.outcome, tile, step, row.means))

@@ -55,11 +55,16 @@ pub struct Means<'a, R> {
     pub output: Output,
     /// Each lane's weight.
     pub shares: R,
+    pub looks_up: bool,
     pub table: &'a mut [f64],
 }
 
 impl<R: Real> Sink<R> for Means<'_, R> {
-    const STRICT: bool = true;
+    /// A look-up puts an entity against nobody, so a large gap there is no sign of divergence.
+    #[inline(always)]
+    fn is_strict(&self) -> bool {
+        !self.looks_up
+    }
 
     #[inline(always)]
     fn wants_any(&self, _: Range<usize>) -> bool {
@@ -192,7 +197,10 @@ pub struct ByPosition<R> {
 }
 
 impl<R: Real> Sink<R> for ByPosition<R> {
-    const STRICT: bool = true;
+    #[inline(always)]
+    fn is_strict(&self) -> bool {
+        true
+    }
 
     #[inline(always)]
     fn wants_any(&self, _: Range<usize>) -> bool {

@@ -84,7 +84,7 @@ fn rate_rows<R: Real, S: Sink<R>>(
         if weight > 0.0 {
             (ratings[a], ratings[b], size) = (after[0], after[1], size_of_row(before, after));
         }
-        if sound.note(size.within_bound(), step, S::STRICT) {
+        if sound.note(size.within_bound(), step, sink.is_strict()) {
             break;
         }
     }

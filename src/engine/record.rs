@@ -43,8 +43,9 @@ impl Clone for Box<dyn Recorder> {
     }
 }
 
-/// Makes the recorders for some sets of one model, which have these weights in recorded means.
-pub struct NewRecorders<'a>(pub &'a Arc<Model>, pub Sets<'a>, pub &'a [f64]);
+/// Makes the recorders for some sets of one model. Each has a weight in the mean forecast, and one
+/// in the mean rating.
+pub struct NewRecorders<'a>(pub &'a Arc<Model>, pub Sets<'a>, pub &'a [[f64; 2]]);
 
 impl Job for NewRecorders<'_> {
     type Output = Result<Vec<Box<dyn Recorder>>>;
@@ -57,11 +58,14 @@ impl Job for NewRecorders<'_> {
 impl NewRecorders<'_> {
     fn of<C: Cpu, R: Real>(self) -> Result<Vec<Box<dyn Recorder>>> {
         let Self(model, sets, shares) = self;
-        let recorder = |(index, shares): (usize, &[f64])| -> Result<Box<dyn Recorder>> {
+        let recorder = |(index, shares): (usize, &[[f64; 2]])| -> Result<Box<dyn Recorder>> {
+            let lanes =
+                |of: usize| R::from_fn(|lane| shares.get(lane).map_or(0.0, |both| both[of]));
             Ok(Box::new(Members::<C, R> {
                 block: Block::new(model, sets.block(index, R::LANES))?,
                 sets: shares.len(),
-                shares: R::from_fn(|lane| shares.get(lane).copied().unwrap_or(0.0)),
+                shares: lanes(0),
+                rating_shares: lanes(1),
                 cpu: PhantomData,
             }))
         };
@@ -73,6 +77,7 @@ struct Members<C, R> {
     block: Block<R>,
     sets: usize,
     shares: R,
+    rating_shares: R,
     cpu: PhantomData<C>,
 }
 
@@ -88,7 +93,12 @@ impl<C: Cpu, R: Real> Members<C, R> {
         /// Where plain rows in lanes do not pay, this many go one by one before the next try.
         const ALONE: usize = 512;
         let (rows, mut row) = (tile.rows.len(), 0);
-        let mut sink = Means { output, shares: self.shares, table };
+        let shares = match output {
+            Output::Ratings | Output::Skills(_) => self.rating_shares,
+            Output::Forecasts(_) | Output::Weights(_) => self.shares,
+        };
+        let looks_up = !matches!(output, Output::Forecasts(_)) && !tile.unrated.contains(&0);
+        let mut sink = Means { output, shares, looks_up, table };
         while row < rows {
             if const { R::LANES == 1 && R::FUSED }
                 && (tile.shape, output) == (Shape::Plain, Output::Forecasts(1))

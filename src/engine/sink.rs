@@ -11,7 +11,10 @@ use crate::model::outcome::{Forecast, Kind};
 /// Steps are counted from the start of the tile. `score` is that of a step's first row.
 pub trait Sink<R: Real> {
     /// Whether one diverged lane ends the pass.
-    const STRICT: bool;
+    #[inline(always)]
+    fn is_strict(&self) -> bool {
+        false
+    }
 
     /// False only if it wants none of these steps.
     fn wants_any(&self, steps: Range<usize>) -> bool;
@@ -27,8 +30,6 @@ pub trait Sink<R: Real> {
 pub struct Unscored;
 
 impl<R: Real> Sink<R> for Unscored {
-    const STRICT: bool = false;
-
     #[inline(always)]
     fn wants_any(&self, _: Range<usize>) -> bool {
         false
@@ -63,8 +64,6 @@ impl<R: Real> Metrics<R> for Sums<R> {
 }
 
 impl<R: Real, T: Metrics<R>> Sink<R> for Scored<'_, T> {
-    const STRICT: bool = false;
-
     #[inline(always)]
     fn wants_any(&self, steps: Range<usize>) -> bool {
         let rows = self.first + steps.start..self.first + steps.end;

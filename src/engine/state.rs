@@ -20,6 +20,15 @@ pub struct Group<'a> {
     pub shares: &'a [f64],
 }
 
+impl Group<'_> {
+    /// A member's ratings count as much as they move the mean forecast, so less at a high temperature.
+    fn sharpened_shares(&self) -> impl Iterator<Item = f64> {
+        self.shares.iter().enumerate().map(|(set, share)| {
+            share * self.model.sharpness.map_or(1.0, |sharpness| self.sets.get(set, sharpness))
+        })
+    }
+}
+
 #[derive(Clone)]
 pub struct State {
     pub history: History,
@@ -38,8 +47,16 @@ impl State {
     pub fn new(history: History, groups: Vec<Group>, level: Level) -> Result<Self> {
         let plain = groups.iter().all(|group| group.model.is_plain());
         let mut recorders = Vec::new();
-        for Group { model, sets, shares } in groups {
-            recorders.extend(level.run(NewRecorders(&Arc::new(model), sets, shares))?);
+        let total: f64 = groups.iter().flat_map(Group::sharpened_shares).sum();
+        for group in groups {
+            let shares = group.shares.iter().zip(group.sharpened_shares());
+            let shares: Vec<_> =
+                shares.map(|(&share, sharpened)| [share, sharpened / total]).collect();
+            recorders.extend(level.run(NewRecorders(
+                &Arc::new(group.model),
+                group.sets,
+                &shares,
+            ))?);
         }
         let lanes = recorders.iter().all(|recorder| recorder.takes_rows_in_lanes());
         Ok(Self { history, recorders, plain, lanes, fresh: true, pipeline: Pipeline::default() })

@@ -153,5 +153,11 @@ fn divergence_names_the_first_row_and_the_parameter() {
     let params = [0.0, 1.0, 0.4, 0.05, 400.0, 0.01];
     let diverged = Error::Diverged { row: 0, lower: "k_factor".into() };
     assert_eq!(replay(true, &[0.0, 1.0, 1e4], 1, None), Err(diverged));
-    assert!(matches!(replay(false, &params, 1, None), Err(Error::Diverged { row: 0, .. })));
+    // Newcomers start at 400, which the term's 400 in the second row takes past the bound.
+    for copies in [1, 2] {
+        assert!(matches!(
+            replay(false, &params, copies, None),
+            Err(Error::Diverged { row: 1, .. })
+        ));
+    }
 }

@@ -198,7 +198,9 @@ impl History {
                      as 20240131 as numbers, pass time_unit=\"day\".",
                 ));
             }
-            clock.ticks_per_day = batch.ticks_per_day;
+            if access != Access::Read {
+                clock.ticks_per_day = batch.ticks_per_day;
+            }
         }
         self.digests.truncate(clock.rated);
         self.label_codes.resize_with(batch.labels.len(), Vec::new);

@@ -283,6 +283,9 @@ impl Row {
             }
         }
         let When(time, order, period, period_label) = &self.when;
+        if time.is_some_and(|time| time.0 < state.history.now().0) {
+            return Err(Error::input("the time is before the last rated one"));
+        }
         let labels = self.labels.iter().chain(period_label.is_some().then_some(period_label));
         let labels: Vec<_> =
             labels.map(|name| Labels { codes: &[0], names: name.as_slice() }).collect();
