@@ -20,12 +20,12 @@ pub trait Undo {
 /// A growing array with an undo log. New items are blank, and a blank item means "never used", so
 /// growth needs no undoing.
 #[derive(Clone)]
-pub struct Table<T> {
+pub struct Logged<T> {
     items: Vec<T>,
     log: Vec<(Version, usize, T)>,
 }
 
-impl<T: Copy> Table<T> {
+impl<T: Copy> Logged<T> {
     pub fn new(items: Vec<T>) -> Self {
         Self { items, log: Vec::new() }
     }
@@ -58,13 +58,13 @@ impl<T: Copy> Table<T> {
     }
 }
 
-impl<T> Default for Table<T> {
+impl<T> Default for Logged<T> {
     fn default() -> Self {
         Self { items: Vec::new(), log: Vec::new() }
     }
 }
 
-impl<T> Undo for Table<T> {
+impl<T> Undo for Logged<T> {
     fn rewind(&mut self, version: Version) {
         while let Some((_, index, old)) = self.log.pop_if(|entry| entry.0 >= version) {
             self.items[index] = old;
@@ -81,7 +81,7 @@ impl<T> Undo for Table<T> {
     }
 }
 
-impl<T> Deref for Table<T> {
+impl<T> Deref for Logged<T> {
     type Target = [T];
 
     #[inline(always)]
@@ -90,7 +90,7 @@ impl<T> Deref for Table<T> {
     }
 }
 
-impl<T> DerefMut for Table<T> {
+impl<T> DerefMut for Logged<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         &mut self.items
@@ -103,7 +103,7 @@ mod tests {
 
     #[test]
     fn rewinding_restores_the_oldest_value_since_the_version() {
-        let mut table = Table::new(vec![0, 0]);
+        let mut table = Logged::new(vec![0, 0]);
         for (version, value) in [(1, 10), (2, 20), (2, 21), (3, 30)] {
             table.remember(0..1, version).unwrap();
             table[0] = value;

@@ -5,7 +5,7 @@ use crate::model::Model;
 
 pub trait Case {
     /// One against one without periods. It keeps no more than the forecast needs.
-    const PAIRS: bool;
+    const ONE_ON_ONE: bool;
     /// Whether the outcome may have a pace.
     const PACE: bool;
     /// Whether a skill may have a variance.
@@ -20,18 +20,18 @@ pub trait Case {
 }
 
 macro_rules! case {
-    ($name:ident, pairs: $pairs:literal, pace: $pace:literal, kalman: $kalman:literal) => {
+    ($name:ident, one_on_one: $one_on_one:literal, pace: $pace:literal, kalman: $kalman:literal) => {
         pub struct $name;
 
         impl Case for $name {
-            const PAIRS: bool = $pairs;
+            const ONE_ON_ONE: bool = $one_on_one;
             const PACE: bool = $pace;
             const KALMAN: bool = $kalman;
         }
     };
 }
 
-case!(General, pairs: false, pace: true, kalman: true);
-case!(PairsWithPace, pairs: true, pace: true, kalman: true);
-case!(PairsWithKalman, pairs: true, pace: false, kalman: true);
-case!(PairsWithFixedK, pairs: true, pace: false, kalman: false);
+case!(General, one_on_one: false, pace: true, kalman: true);
+case!(OneOnOneWithPace, one_on_one: true, pace: true, kalman: true);
+case!(OneOnOneWithKalman, one_on_one: true, pace: false, kalman: true);
+case!(OneOnOneWithFixedK, one_on_one: true, pace: false, kalman: false);

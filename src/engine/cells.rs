@@ -7,7 +7,7 @@ use crate::math::{Real, inlined};
 use crate::memory;
 use crate::model::Belief;
 use crate::model::outcome::Evidence;
-use crate::undo::{Table, Version};
+use crate::undo::{Logged, Version};
 
 /// `values` are always up to date, an open period's steps included. So nothing happens when a
 /// period closes, and a batch can end anywhere.
@@ -15,9 +15,9 @@ use crate::undo::{Table, Version};
 pub struct Cells<R> {
     /// Each slot's numbers, then two spare slots. An absent slot reads the first of those, which
     /// stays 0, and writes to the second. So no row needs a branch.
-    pub values: Table<R>,
+    pub values: Logged<R>,
     /// For each slot that has played in the open period, the first few of [`PeriodSums`].
-    pub period: Table<R>,
+    pub period: Logged<R>,
     /// How many numbers a slot has in each of the two.
     pub widths: [usize; 2],
 }
@@ -38,14 +38,14 @@ impl<R: Real> Cells<R> {
         let mut values = memory::filled((means.len() + SPARE) * N, R::zero())?;
         values.iter_mut().step_by(N).zip(means).for_each(|(value, &mean)| *value = mean);
         let widths = [N, rule.period_width()];
-        Ok(Self { values: Table::new(values), period: Table::default(), widths })
+        Ok(Self { values: Logged::new(values), period: Logged::default(), widths })
     }
 
     /// Takes over the values of some slots.
     pub fn replace(&mut self, mut values: Vec<R>, period: Vec<R>) -> Result<()> {
         let len = (values.len() + SPARE * self.widths[0]).max(self.values.len());
         memory::grow(&mut values, len, R::zero())?;
-        (self.values, self.period) = (Table::new(values), Table::new(period));
+        (self.values, self.period) = (Logged::new(values), Logged::new(period));
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::block::Learnt;
-use super::case::{General, PairsWithFixedK, PairsWithKalman, PairsWithPace};
+use super::case::{General, OneOnOneWithFixedK, OneOnOneWithKalman, OneOnOneWithPace};
 use super::expand::expand;
 use super::forecast::forecast;
 use super::layout::Layout;
@@ -64,9 +64,9 @@ pub struct SkillColumns<R> {
     pub kept: Vec<R>,
     /// By transfer and participant: the coefficient of its slot in the other context.
     pub transfers: Vec<R>,
-    /// By participant, before its row and after. A tile of pairs keeps only the current step's.
+    /// By participant, before its row and after. One on one keeps only the current step's.
     pub beliefs: Vec<[Belief<R>; 2]>,
-    /// By step, except for a tile of pairs: what the skill adds to its sum.
+    /// By step, except one on one: what the skill adds to its sum.
     pub totals: Vec<Belief<R>>,
 }
 
@@ -197,16 +197,16 @@ impl<L: Layout> Chunk<'_, L> {
         sound: &mut Soundness<L::Real>,
         strict: bool,
     ) {
-        let (pace, pairs) =
+        let (pace, one_on_one) =
             (self.model.outcome.points().is_some(), self.tile.shape != Shape::General);
         // The constants keep a loop that is never run from being compiled.
-        let update = if const { L::Real::FUSED } && pairs && !pace {
+        let update = if const { L::Real::FUSED } && one_on_one && !pace {
             match self.model.is_uncertain() {
-                true => update::<L, PairsWithKalman>,
-                false => update::<L, PairsWithFixedK>,
+                true => update::<L, OneOnOneWithKalman>,
+                false => update::<L, OneOnOneWithFixedK>,
             }
         } else if const { L::ROWS > 1 } {
-            update::<L, PairsWithPace>
+            update::<L, OneOnOneWithPace>
         } else {
             update::<L, General>
         };

@@ -183,7 +183,7 @@ fn newcomers<L: Layout>(
     }
     let who = &tile.rosters[0].own;
     for (at, from_pool) in chunk.participants().zip(&mut columns.from_pool) {
-        // A debut is always in the first lane.
+        // The schedule opens a new step for a debut, so it is in the first lane.
         let first = at * L::ROWS;
         let starts = who.played[first] == 0 && !model.is_seeded(who.slots[first]);
         *from_pool = L::from_numbers(

@@ -13,11 +13,11 @@ use crate::memory;
 use crate::metrics::{Sums, Totals, Window};
 use crate::model::outcome::{Forecast, Kind};
 use crate::model::{Model, Sets};
-use crate::prepare::{Cache, History, Tile, Tiling};
+use crate::prepare::{Cache, Preparer, Tile, Tiling};
 use crate::threads::Workers;
 
 pub struct Gradient {
-    history: History,
+    preparer: Preparer,
     plain: bool,
     blocks: Box<dyn Blocks>,
     sums: GradientSums,
@@ -37,7 +37,7 @@ impl Gradient {
     /// The first of `sets` is the point, and each of the others a direction. `metric` is an index
     /// into [`Totals::to_array`].
     pub fn new(
-        history: History,
+        preparer: Preparer,
         model: Model,
         sets: Sets,
         metric: usize,
@@ -50,7 +50,7 @@ impl Gradient {
             outer: memory::zeros(directions * directions)?,
         };
         Ok(Self {
-            history,
+            preparer,
             plain,
             blocks: level.run(NewBlocks(Arc::new(model), sets, metric))?,
             sums,
@@ -69,7 +69,7 @@ impl Gradient {
         workers: &Workers,
     ) -> Result<()> {
         let job = (sides, batch, Tiling::of(batch, self.plain, [1 << 14; 2]));
-        Cache::run_or_prepare(cache, &mut self.history, job, workers, &mut |tile| {
+        Cache::run_or_prepare(cache, &mut self.preparer, job, workers, &mut |tile| {
             self.blocks.score(tile, window, &mut self.sums, workers)
         })
     }

@@ -57,7 +57,7 @@ impl Live {
         rows: usize,
         rate: impl FnOnce(&mut State, Access) -> Result<T>,
     ) -> Result<T> {
-        let size = self.state.history.entities().len().max(1024);
+        let size = self.state.preparer.entities().len().max(1024);
         if rows > size {
             // A copy is cheaper than the log of so many rows.
             let mut copy = Self::new(self.state.try_clone()?);

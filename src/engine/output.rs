@@ -93,7 +93,7 @@ impl<R: Real> Sink<R> for Means<'_, R> {
     #[inline(always)]
     fn chunk<L: Layout<Real = R>>(&mut self, chunk: &Chunk<L>, columns: &Columns<R>) {
         if !matches!(self.output, Output::Forecasts(_)) {
-            self.trace(chunk, columns);
+            self.add_details(chunk, columns);
         }
     }
 }
@@ -105,7 +105,7 @@ impl<R: Real> Means<'_, R> {
     }
 
     #[inline(never)]
-    fn trace<L: Layout<Real = R>>(&mut self, chunk: &Chunk<L>, columns: &Columns<R>) {
+    fn add_details<L: Layout<Real = R>>(&mut self, chunk: &Chunk<L>, columns: &Columns<R>) {
         let Chunk { model, tile, .. } = *chunk;
         R::vectorize(
             #[inline(always)]

@@ -9,7 +9,7 @@ use crate::matches::{Batch, Labels, SideView, Sides};
 use crate::math::Level;
 use crate::memory;
 use crate::model::{Model, Sets};
-use crate::prepare::{Access, Cache, History, Pipeline, Saved, Tile, Tiling};
+use crate::prepare::{Access, Cache, Pipeline, Preparer, Saved, Tile, Tiling};
 use crate::threads::Workers;
 use crate::undo::{Undo, Version};
 
@@ -21,7 +21,7 @@ pub struct Group<'a> {
 }
 
 impl Group<'_> {
-    /// A member's ratings count as much as they move the mean forecast, so less at a high temperature.
+    /// A member's ratings count as much as they move the forecast: less at a high temperature.
     fn sharpened_shares(&self) -> impl Iterator<Item = f64> {
         self.shares.iter().enumerate().map(|(set, share)| {
             share * self.model.sharpness.map_or(1.0, |sharpness| self.sets.get(set, sharpness))
@@ -31,7 +31,7 @@ impl Group<'_> {
 
 #[derive(Clone)]
 pub struct State {
-    pub history: History,
+    pub preparer: Preparer,
     recorders: Vec<Box<dyn Recorder>>,
     plain: bool,
     lanes: bool,
@@ -41,10 +41,10 @@ pub struct State {
 }
 
 /// An output, and the table that it goes in, which starts as zeros.
-pub type Table<'a> = (Output, &'a mut [f64]);
+pub type Destination<'a> = (Output, &'a mut [f64]);
 
 impl State {
-    pub fn new(history: History, groups: Vec<Group>, level: Level) -> Result<Self> {
+    pub fn new(preparer: Preparer, groups: Vec<Group>, level: Level) -> Result<Self> {
         let plain = groups.iter().all(|group| group.model.is_plain());
         let mut recorders = Vec::new();
         let total: f64 = groups.iter().flat_map(Group::sharpened_shares).sum();
@@ -59,31 +59,31 @@ impl State {
             ))?);
         }
         let lanes = recorders.iter().all(|recorder| recorder.takes_rows_in_lanes());
-        Ok(Self { history, recorders, plain, lanes, fresh: true, pipeline: Pipeline::default() })
+        Ok(Self { preparer, recorders, plain, lanes, fresh: true, pipeline: Pipeline::default() })
     }
 
     #[inline(always)]
     fn tiling(&self, batch: &Batch, output: Output) -> Tiling {
         // Each recorder fills a table of its own, so large ensembles take shorter tiles.
         let rows = if self.recorders.len() > 64 { [1 << 10; 2] } else { [1 << 14, 1 << 12] };
-        let traced = !matches!(output, Output::Forecasts(_));
-        Tiling { lanes: self.lanes, traced, ..Tiling::of(batch, self.plain && !traced, rows) }
+        let detailed = !matches!(output, Output::Forecasts(_));
+        Tiling { lanes: self.lanes, detailed, ..Tiling::of(batch, self.plain && !detailed, rows) }
     }
 
-    /// Rates a batch that the history has admitted.
+    /// Rates a batch that the preparer has admitted.
     #[inline(always)]
     pub fn rate(
         &mut self,
         batch: &Batch,
         access: Access,
-        (output, table): Table,
+        (output, table): Destination,
         workers: &Workers,
     ) -> Result<()> {
         let job = (batch, access, self.tiling(batch, output));
         self.fresh &= access == Access::Read;
-        let Self { history, recorders, pipeline, .. } = self;
+        let Self { preparer, recorders, pipeline, .. } = self;
         pipeline.run(
-            history,
+            preparer,
             job,
             workers,
             #[inline(always)]
@@ -96,16 +96,16 @@ impl State {
         &mut self,
         (sides, batch): (&Sides, &Batch),
         cache: Option<&Cache>,
-        (output, table): Table,
+        (output, table): Destination,
         workers: &Workers,
     ) -> Result<()> {
         let tiling = self.tiling(batch, output);
-        // Plain rows are prepared as fast as they are read back, and a trace is seldom asked twice.
-        let cache = cache.filter(|_| self.fresh && !tiling.plain && !tiling.traced);
+        // Plain rows are prepared as fast as they are read back, and details are seldom asked for twice.
+        let cache = cache.filter(|_| self.fresh && !tiling.plain && !tiling.detailed);
         self.fresh = false;
         Cache::run_or_prepare(
             cache,
-            &mut self.history,
+            &mut self.preparer,
             (sides, batch, tiling),
             workers,
             &mut |tile| record(&mut self.recorders, (batch, tile), None, (output, table), workers),
@@ -118,7 +118,7 @@ impl State {
         &mut self,
         batch: &Batch,
         access: Access,
-        table: Table,
+        table: Destination,
         workers: &Workers,
     ) -> Result<()> {
         self.rate(batch, access, table, workers)
@@ -133,12 +133,12 @@ impl State {
         output: Output,
         workers: &Workers,
     ) -> Result<Vec<f64>> {
-        let (rows, plan) = (entities.len(), &self.history.plan);
+        let (rows, plan) = (entities.len(), &self.preparer.plan);
         let (nobody, zeros) = (memory::zeros(rows + 1)?, memory::zeros(rows)?);
         let codes = memory::zeros(rows)?;
         let labels = labels.iter().map(|name| Labels { codes: &codes, names: name.as_slice() });
         let last_values =
-            (0..plan.pairs.len()).map(|pair| self.history.last_values(pair, entities));
+            (0..plan.pairs.len()).map(|pair| self.preparer.last_values(pair, entities));
         let last_values = last_values.collect::<Result<Vec<_>>>()?;
         let mut numbers = vec![zeros.as_slice(); plan.numbers];
         for (&[side_a, _], values) in plan.pairs.iter().zip(&last_values) {
@@ -151,7 +151,7 @@ impl State {
             ..Batch::fixtures(sides)
         };
         let mut table = memory::zeros(output.span(&batch, 0..rows).len())?;
-        self.history.expect_own_codes();
+        self.preparer.expect_own_codes();
         self.rate_out_of_line(&batch, Access::Read, (output, &mut table), workers)?;
         Ok(table)
     }
@@ -159,7 +159,7 @@ impl State {
     /// Until the next match is rated, a forecast without a time is for this one.
     pub fn advance_to(&mut self, time: f64) {
         self.fresh = false;
-        self.history.advance_to(time);
+        self.preparer.advance_to(time);
     }
 
     fn each_log(&mut self, mut visit: impl FnMut(&mut dyn Undo)) {
@@ -168,26 +168,26 @@ impl State {
 
     /// Undoes the update with this version, and all later ones.
     pub fn rewind(&mut self, version: Version) {
-        self.history.each_log(&mut |log| log.rewind(version));
+        self.preparer.each_log(&mut |log| log.rewind(version));
         self.each_log(|log| log.rewind(version));
     }
 
     /// Nothing done so far can be undone any more.
     pub fn forget(&mut self) {
-        self.history.forget();
+        self.preparer.forget();
         self.each_log(|log| log.forget());
     }
 
     /// A copy, with the undo logs.
     pub fn try_clone(&mut self) -> Result<Self> {
-        let mut bytes = self.history.bytes();
+        let mut bytes = self.preparer.bytes();
         self.each_log(|log| bytes += log.bytes());
         memory::clone(self, bytes)
     }
 
     pub fn save(&mut self) -> Result<Saved> {
         let (mut saved, mut member) = (Saved::default(), 0);
-        self.history.save(&mut saved)?;
+        self.preparer.save(&mut saved)?;
         for recorder in &mut self.recorders {
             recorder.save(member, &mut saved)?;
             member += recorder.sets();
@@ -198,7 +198,7 @@ impl State {
     /// Fills a new state from the saved one of the same model.
     pub fn load(&mut self, mut saved: Saved) -> Result<()> {
         self.fresh = false;
-        self.history.load(&mut saved)?;
+        self.preparer.load(&mut saved)?;
         let mut member = 0;
         for recorder in &mut self.recorders {
             recorder.load(member, &mut saved)?;
@@ -213,7 +213,7 @@ fn record(
     recorders: &mut [Box<dyn Recorder>],
     rows @ (batch, tile): (&Batch, &Tile),
     version: Option<Version>,
-    (output, table): Table,
+    (output, table): Destination,
     workers: &Workers,
 ) -> Result<()> {
     let table = &mut table[output.span(batch, tile.rows.clone())];
@@ -229,7 +229,7 @@ fn record_together(
     recorders: &mut [Box<dyn Recorder>],
     rows @ (_, tile): (&Batch, &Tile),
     version: Option<Version>,
-    (output, table): Table,
+    (output, table): Destination,
     workers: &Workers,
 ) -> Result<()> {
     let (len, work) = (table.len().max(1), recorders.len() * tile.rows.len());

@@ -11,7 +11,7 @@ use crate::math::{Cpu, Job, Level, Mask, Real};
 use crate::memory;
 use crate::metrics::{SLICE, Sums, Totals, Window};
 use crate::model::{Model, Sets};
-use crate::prepare::{Cache, History, Shape, Tile, Tiling};
+use crate::prepare::{Cache, Preparer, Shape, Tile, Tiling};
 use crate::threads::Workers;
 
 type NewBlock = fn(&Arc<Model>, Sets) -> Result<Box<dyn Scorer>>;
@@ -110,7 +110,7 @@ impl<R: Real> Scorer for Block<R> {
 /// One wave of a sweep. It starts with all its sets, and sheds the last ones whenever their
 /// state would outgrow the budget: those are for the next wave.
 pub struct Sweep {
-    history: History,
+    preparer: Preparer,
     wave: Wave,
 }
 
@@ -128,7 +128,7 @@ struct Wave {
 
 impl Sweep {
     pub fn new(
-        history: History,
+        preparer: Preparer,
         model: Model,
         sets: Sets,
         width: Width,
@@ -143,7 +143,7 @@ impl Sweep {
             blocks: memory::collect((0..sets.count().div_ceil(width.lanes)).map(|_| None))?,
             totals: memory::filled(sets.count(), Totals::default())?,
         };
-        Ok(Self { history, wave })
+        Ok(Self { preparer, wave })
     }
 
     /// The totals of the sets that are still in the wave.
@@ -153,7 +153,7 @@ impl Sweep {
 
     /// How many sets the budget holds, with this many slots in every roster.
     pub fn capacity(&self, slots: usize, periods: bool) -> usize {
-        self.wave.capacity(&self.history.slots().map(|_| slots).collect::<Vec<_>>(), periods)
+        self.wave.capacity(&self.preparer.slots().map(|_| slots).collect::<Vec<_>>(), periods)
     }
 
     /// Scores a batch. Nothing is kept after the `last` one.
@@ -167,7 +167,7 @@ impl Sweep {
         let tiling = Tiling::of(batch, self.wave.model.is_plain(), [1 << 18, 1 << 16]);
         Cache::run_or_prepare(
             cache,
-            &mut self.history,
+            &mut self.preparer,
             (sides, batch, tiling),
             workers,
             &mut |tile| {

@@ -6,7 +6,7 @@ use crate::matches::{Batch, Id, Ids, Side, Sides};
 use crate::math::Level;
 use crate::metrics::Window;
 use crate::model::{Model, Sets};
-use crate::prepare::{Cache, History};
+use crate::prepare::{Cache, Preparer};
 use crate::threads::Workers;
 
 const ROWS: usize = 5000;
@@ -15,7 +15,7 @@ const PARAMS: [f64; 6] = [0.0, 1.0, 0.4, 0.05, 0.3, 0.01];
 const EVERY_ROW: Window = Window { first: 0, mask: None };
 
 /// Plain Elo, or Kalman with a term and newcomers.
-fn model(plain: bool) -> (History, Model) {
+fn model(plain: bool) -> (Preparer, Model) {
     let (k_factor, terms, newcomers) = match plain {
         true => (json!({"kind": "Constant", "k": 2}), json!([]), json!(null)),
         false => (
@@ -37,8 +37,8 @@ fn model(plain: bool) -> (History, Model) {
         "slopes": [], "margins": [], "multipliers": [], "newcomers": newcomers, "seeds": [],
         "initial": 0, "per_point": 1,
     });
-    let history = History::new(serde_json::from_value(plan).unwrap(), Ids::default()).unwrap();
-    (history, serde_json::from_value(model).unwrap())
+    let preparer = Preparer::new(serde_json::from_value(plan).unwrap(), Ids::default()).unwrap();
+    (preparer, serde_json::from_value(model).unwrap())
 }
 
 /// Hands `work` a history in which new entities keep coming and the lower number mostly wins.
@@ -67,11 +67,11 @@ fn replay(
     copies: usize,
     cache: Option<&Cache>,
 ) -> Result<Vec<f64>, Error> {
-    let ((history, model), values) = (model(plain), params.repeat(copies));
+    let ((preparer, model), values) = (model(plain), params.repeat(copies));
     let shares = &vec![1.0 / copies as f64; copies];
     let group = Group { model, sets: Sets { values: &values, width: params.len() }, shares };
     let (mut state, mut table) =
-        (State::new(history, vec![group], Level::best())?, vec![0.0; ROWS]);
+        (State::new(preparer, vec![group], Level::best())?, vec![0.0; ROWS]);
     let output = (Output::Forecasts(1), &mut table[..]);
     with_matches(|rows| state.replay(rows, cache, output, &Workers::unwatched(2)))?;
     Ok(table)
@@ -116,9 +116,9 @@ fn a_sweep_scores_each_set_as_a_replay_does() {
         .flat_map(|plain| Level::available().into_iter().map(move |level| (plain, level)))
     {
         let sets: Vec<_> = (1..=20).map(|set| PARAMS.map(|x| x * f64::from(set) / 10.0)).collect();
-        let ((history, model), width) = (model(plain), Width::choose(level, false, sets.len()));
+        let ((preparer, model), width) = (model(plain), Width::choose(level, false, sets.len()));
         let all = Sets { values: sets.as_flattened(), width: PARAMS.len() };
-        let mut sweep = Sweep::new(history, model, all, width, (1 << 30, 8)).unwrap();
+        let mut sweep = Sweep::new(preparer, model, all, width, (1 << 30, 8)).unwrap();
         with_matches(|rows| sweep.score(rows, None, (EVERY_ROW, true), &Workers::unwatched(2)))
             .unwrap();
         for set in [0, 19] {
@@ -131,10 +131,10 @@ fn a_sweep_scores_each_set_as_a_replay_does() {
 fn gradients_agree_with_central_differences() {
     for plain in [true, false] {
         let directions = (2..6).flat_map(|index| (0..6).map(move |at| f64::from(at == index)));
-        let (values, (history, model)) =
+        let (values, (preparer, model)) =
             (Vec::from_iter(PARAMS.into_iter().chain(directions)), model(plain));
         let sets = Sets { values: &values, width: PARAMS.len() };
-        let mut gradient = Gradient::new(history, model, sets, 0, Level::best()).unwrap();
+        let mut gradient = Gradient::new(preparer, model, sets, 0, Level::best()).unwrap();
         with_matches(|rows| gradient.score(rows, None, EVERY_ROW, &Workers::unwatched(2))).unwrap();
         for (index, found) in (2..).zip(&gradient.sums().gradient) {
             let at = |step: f64| {

@@ -31,7 +31,7 @@ pub fn update<L: Layout, C: Case>(
             let Chunk { model, tile, .. } = *chunk;
             let (uncertain, first) = (C::is_uncertain(model), chunk.participants().start);
             for step in chunk.steps.clone() {
-                let participants = match C::PAIRS {
+                let participants = match C::ONE_ON_ONE {
                     true => 2 * step..2 * step + 2,
                     false => tile.participants_before(step)..tile.participants_before(step + 1),
                 };
@@ -88,14 +88,14 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
             if C::PACE {
                 sum.gain += part.gain;
             }
-            if !C::PAIRS {
+            if !C::ONE_ON_ONE {
                 own.totals[at] = Belief { mean: part.mean, variance: part.variance };
             }
         }
         self.add_regressors(learnt, &mut columns.weights, &mut sums);
 
         let [gap, pace] = &sums;
-        let (steps, chances, forecast_size) = self.steps(&sums, terms, &columns.multipliers);
+        let (steps, chances, forecast_size) = self.assess(&sums, terms, &columns.multipliers);
         let noted = &mut columns.sums[at];
         noted.means[0] = gap.mean;
         if C::PACE {
@@ -138,7 +138,7 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
     #[inline(always)]
     fn each_participant(&self, pace: bool, mut visit: impl FnMut(usize, f64, [usize; 2])) {
         let start = self.participants.start;
-        if C::PAIRS {
+        if C::ONE_ON_ONE {
             for (side, x) in [(0, 1.0), (1, if pace { 1.0 } else { -1.0 })] {
                 visit(start + side, x, [start + side - self.first, side]);
             }
@@ -153,13 +153,13 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
     /// If the row is in a period, whether this participant has played in it already.
     #[inline(always)]
     fn in_period(who: &Participants, at: usize) -> Option<bool> {
-        if C::PAIRS { None } else { who.in_period.get(at).copied() }
+        if C::ONE_ON_ONE { None } else { who.in_period.get(at).copied() }
     }
 
     /// If the row is in a period, whether an earlier row opened it.
     #[inline(always)]
     fn continues(&self) -> Option<bool> {
-        if C::PAIRS { None } else { self.chunk.tile.continues.get(self.step).copied() }
+        if C::ONE_ON_ONE { None } else { self.chunk.tile.continues.get(self.step).copied() }
     }
 
     /// Brings a skill of every participant up to date, and adds them up.
@@ -177,15 +177,15 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
         self.each_participant(
             C::PACE && skill.pace,
             #[inline(always)]
-            |at, x, [index, kept]| {
+            |at, x, [index, belief_at]| {
                 let (slots, prior) = (L::items(&roster.own.slots, at), columns.priors[index]);
                 cells.prefetch::<L, N>(&roster.own.slots, at);
                 let belief = if Self::in_period(&roster.own, at) == Some(true) {
                     cells.read_period::<L, N>(rule, slots[0])
                 } else {
                     let mut belief = cells.read::<L, _, N>(rule, slots);
-                    if let Some(&kept) = columns.kept.get(index) {
-                        belief = belief.faded(kept);
+                    if let Some(&share) = columns.kept.get(index) {
+                        belief = belief.faded(share);
                     }
                     if let Some((season, seasons)) = new_seasons::<L>(model, &roster.own, at) {
                         belief = season.apply(p, belief, seasons, overall);
@@ -196,12 +196,12 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
                     rule.start(belief, prior)
                 };
                 rule.add(&mut sum, belief, prior, x);
-                columns.beliefs[kept][0].mean = belief.mean;
+                columns.beliefs[belief_at][0].mean = belief.mean;
                 if C::KALMAN {
-                    columns.beliefs[kept][0].variance = belief.variance;
+                    columns.beliefs[belief_at][0].variance = belief.variance;
                 }
-                if !C::PAIRS {
-                    columns.beliefs[kept][1] = belief;
+                if !C::ONE_ON_ONE {
+                    columns.beliefs[belief_at][1] = belief;
                 }
             },
         );
@@ -231,7 +231,7 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
     /// out on the way; and the size of the sums.
     #[inline(always)]
     #[expect(clippy::type_complexity)]
-    fn steps(
+    fn assess(
         &self,
         [gap, pace]: &[Sum<L::Real>; 2],
         terms: &Terms<L::Real>,
@@ -240,7 +240,7 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
         let Chunk { model, p, tile, .. } = *self.chunk;
         let (outcome, sloped) = (model.outcome, !model.slopes.is_empty());
         let has_pace = outcome.points().is_some();
-        assert!(!C::PAIRS || has_pace == C::PACE, "the case fits the outcome");
+        assert!(!C::ONE_ON_ONE || has_pace == C::PACE, "the case fits the outcome");
         let (mut mean, mut variance) = (gap.mean, gap.variance);
         if sloped {
             (mean, variance) = (mean * terms.slope, variance * (terms.slope * terms.slope));
@@ -285,9 +285,9 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
         self.each_participant(
             C::PACE && skill.pace,
             #[inline(always)]
-            |at, x, [index, kept]| {
+            |at, x, [index, belief_at]| {
                 let (slots, [before, after]) =
-                    (L::items(&who.slots, at), &mut columns.beliefs[kept]);
+                    (L::items(&who.slots, at), &mut columns.beliefs[belief_at]);
                 let mut step = rule.share(of_sum, x);
                 if let Some(continues) = Self::in_period(who, at) {
                     step = cells.add_to_period::<L, N>(rule, (slots[0], continues), *before, step);
@@ -295,14 +295,14 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
                 let learnt = rule.learn(*before, columns.priors[index], &step);
                 cells.write::<L, _, N>(rule, (slots, unrated), learnt);
                 size.add(learnt.mean);
-                if !C::PAIRS {
+                if !C::ONE_ON_ONE {
                     *after = learnt;
                 }
             },
         );
     }
 
-    /// Every row depends on the weights, so rows in lanes have none.
+    /// A model with regressors never has rows in lanes, as every row depends on the weights.
     #[inline(always)]
     fn add_regressors(
         &self,
@@ -316,18 +316,18 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
         }
         let (rule, at) = (FixedK::of::<C>(model), self.step - self.chunk.steps.start);
         let weights = &mut weights[at * model.regressors.len()..];
-        for ((slot, regressor), kept) in (0..).zip(&model.regressors).zip(weights) {
+        for ((slot, regressor), weight) in (0..).zip(&model.regressors).zip(weights) {
             let (x, sum) =
                 (tile.inputs[regressor.input][self.step], &mut sums[Self::sum_of(regressor.pace)]);
             let latest = learnt.weights.read::<L, _, 1>(rule, &[slot]).mean;
-            kept[0] = match self.continues() {
+            weight[0] = match self.continues() {
                 Some(true) => learnt.weights.read_period::<L, 1>(rule, slot).mean,
                 _ => latest,
             };
-            if !C::PAIRS {
-                kept[1] = latest;
+            if !C::ONE_ON_ONE {
+                weight[1] = latest;
             }
-            sum.mean += kept[0] * x;
+            sum.mean += weight[0] * x;
             if rule.damped {
                 sum.gain += self.regressor_k(learnt, slot) * (x * x);
             }
@@ -357,9 +357,9 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
         }
         let (rule, at) = (FixedK::of::<C>(model), self.step - self.chunk.steps.start);
         let weights = &mut weights[at * model.regressors.len()..];
-        for ((slot, regressor), kept) in (0..).zip(&model.regressors).zip(weights) {
+        for ((slot, regressor), weight) in (0..).zip(&model.regressors).zip(weights) {
             let (before, mut step) =
-                (Belief::certain(kept[0]), steps[Self::sum_of(regressor.pace)]);
+                (Belief::certain(weight[0]), steps[Self::sum_of(regressor.pace)]);
             let gradient = &mut step.evidence.gradient;
             *gradient = *gradient * tile.inputs[regressor.input][self.step];
             if let Some(penalty) = regressor.penalty {
@@ -371,8 +371,8 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
             let after = rule.learn(before, self.regressor_k(learnt, slot), &step);
             learnt.weights.write::<L, _, 1>(rule, (&[slot], &[0]), after);
             size.add(after.mean);
-            if !C::PAIRS {
-                kept[1] = after.mean;
+            if !C::ONE_ON_ONE {
+                weight[1] = after.mean;
             }
         }
     }
@@ -411,7 +411,7 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
         self.each_participant(
             true,
             #[inline(always)]
-            |_, x, [_, kept]| mean += beliefs[kept][0].mean * (0.5 * x),
+            |_, x, [_, belief_at]| mean += beliefs[belief_at][0].mean * (0.5 * x),
         );
         if L::ROWS > 1 {
             columns.mean_ratings[self.step] = mean;

@@ -1,5 +1,5 @@
-//! A block of `N` native vectors, one, two or four. They give the CPU independent work while one waits on
-//! a division, and share the cost of reading a row.
+//! A block of `N` native vectors, one, two or four. They give the CPU independent work while one
+//! waits on a division, and share the cost of reading a row.
 
 use std::marker::PhantomData;
 

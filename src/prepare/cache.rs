@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Access, History, Pipeline, Tile, Tiling};
+use super::{Access, Pipeline, Preparer, Tile, Tiling};
 use crate::error::Result;
 use crate::matches::{Batch, Sides};
 use crate::memory;
@@ -13,15 +13,15 @@ use crate::threads::Workers;
 const MOST_BYTES: usize = 1 << 30;
 static BYTES: AtomicUsize = AtomicUsize::new(0);
 
-/// For one batch and one new [`History`], which the caller must see to.
+/// For one batch and one new [`Preparer`], which the caller must see to.
 #[derive(Default)]
 pub struct Cache(Mutex<Vec<Arc<Entry>>>);
 
 struct Entry {
     key: (Tiling, usize),
     tiles: Vec<Tile>,
-    /// The history after them, with its size.
-    end: (History, usize),
+    /// The preparer after them, with its size.
+    end: (Preparer, usize),
     _bytes: Reservation,
 }
 
@@ -47,7 +47,7 @@ impl Drop for Reservation {
 impl Cache {
     fn run(
         &self,
-        history: &mut History,
+        preparer: &mut Preparer,
         job @ (_, batch, tiling): (&Sides, &Batch, Tiling),
         workers: &Workers,
         rate: &mut dyn FnMut(&Tile) -> Result<()>,
@@ -57,12 +57,12 @@ impl Cache {
         let found = entries().iter().find(|entry| entry.key == key).cloned();
         if let Some(entry) = found {
             entry.tiles.iter().try_for_each(rate)?;
-            *history = memory::clone(&entry.end.0, entry.end.1)?;
+            *preparer = memory::clone(&entry.end.0, entry.end.1)?;
             return Ok(());
         }
         let mut kept = Some((Vec::new(), Reservation::default()));
         // The copies are made here, as the thread that prepares is the busier one.
-        Self::run_or_prepare(None, history, job, workers, &mut |tile| {
+        Self::run_or_prepare(None, preparer, job, workers, &mut |tile| {
             rate(tile)?;
             kept = kept.take().and_then(|(mut tiles, mut reservation)| {
                 let whole = tile.bytes().saturating_mul(batch.rows) / tile.rows.len().max(1);
@@ -71,11 +71,14 @@ impl Cache {
             });
             Ok(())
         })?;
-        let bytes = history.bytes();
+        let bytes = preparer.bytes();
         if let Some((tiles, mut reservation)) = kept
-            && let Some(end) = reservation.copy(history, bytes)
+            && let Some(end) = reservation.copy(preparer, bytes)
         {
-            entries().push(Arc::new(Entry { key, tiles, end: (end, bytes), _bytes: reservation }));
+            let mut entries = entries();
+            // Another thread may have prepared the same rows meanwhile.
+            entries.retain(|entry| entry.key != key);
+            entries.push(Arc::new(Entry { key, tiles, end: (end, bytes), _bytes: reservation }));
         }
         Ok(())
     }
@@ -83,15 +86,15 @@ impl Cache {
     /// Admits the sides and does as [`Pipeline::run`] does, from what is kept where it can.
     pub fn run_or_prepare(
         cache: Option<&Self>,
-        history: &mut History,
+        preparer: &mut Preparer,
         job @ (sides, batch, tiling): (&Sides, &Batch, Tiling),
         workers: &Workers,
         rate: &mut dyn FnMut(&Tile) -> Result<()>,
     ) -> Result<()> {
         if let Some(cache) = cache {
-            return cache.run(history, job, workers, rate);
+            return cache.run(preparer, job, workers, rate);
         }
-        history.admit(sides, Access::Write)?;
-        Pipeline::default().run(history, (batch, Access::Write, tiling), workers, rate)
+        preparer.admit(sides, Access::Write)?;
+        Pipeline::default().run(preparer, (batch, Access::Write, tiling), workers, rate)
     }
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::passes::Rows;
-use super::{Access, History};
+use super::{Access, Preparer};
 use crate::error::{Error, Result};
 use crate::matches::{Batch, Id, Periods, SideView, Sides, mix};
 use crate::memory;
@@ -63,7 +63,7 @@ impl Digests {
     }
 }
 
-impl History {
+impl Preparer {
     pub(super) fn add_digests(&mut self, rows: &Rows, hashes: &mut Vec<u64>) -> Result<()> {
         if rows.access == Access::Read {
             return Ok(());

@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
-use super::History;
+use super::Preparer;
 use super::clock::{TieGroup, When, days_between};
-use super::passes::{Rows, Sum};
+use super::passes::{Differences, Rows};
 use crate::error::Result;
 use crate::math::inlined;
 
@@ -13,12 +13,12 @@ pub struct Feature {
     pub roster: usize,
     /// Columns with each side's amount, known once the match is over. Without them it is 1.
     pub amounts: Option<[usize; 2]>,
-    pub rule: Rule,
+    pub rule: FeatureKind,
 }
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(tag = "kind")]
-pub enum Rule {
+pub enum FeatureKind {
     /// ln(1 + matches).
     Experience,
     /// The sum of earlier amounts, each halved for every `half_life` days since.
@@ -37,15 +37,15 @@ pub struct Total {
 }
 
 /// Rows that tie must not see each other, or a final listed first would give away who won the
-/// semi-final. So a memory also keeps its total from before the last tie group that it was in.
+/// semi-final. So a state also keeps its total from before the last tie group that it was in.
 #[derive(Clone, Copy)]
-pub struct Memory {
+pub struct FeatureState {
     pub latest: Total,
     pub before_ties: Total,
     pub tie_group: TieGroup,
 }
 
-impl Memory {
+impl FeatureState {
     const NOTHING: Total = Total { value: 0.0, time: f64::NAN };
     pub const BLANK: Self =
         Self { latest: Self::NOTHING, before_ties: Self::NOTHING, tie_group: 0 };
@@ -79,7 +79,7 @@ impl Memo {
     }
 }
 
-impl Rule {
+impl FeatureKind {
     /// The feature's value at `time`.
     #[inline(always)]
     pub fn read(self, total: Total, time: f64, ticks_per_day: f64, memo: &mut Memo) -> f64 {
@@ -98,56 +98,58 @@ impl Rule {
     #[inline(always)]
     pub fn write(
         self,
-        memory: &mut Memory,
+        state: &mut FeatureState,
         (amount, read): (f64, f64),
         when: &When,
         ticks_per_day: f64,
         memo: &mut Memo,
     ) {
-        let tied = memory.tie_group == when.tie_group;
+        let tied = state.tie_group == when.tie_group;
         let earlier = match self {
-            Self::Experience => memory.latest.value,
+            Self::Experience => state.latest.value,
             Self::Activity { .. } if tied => {
-                self.read(memory.latest, when.time, ticks_per_day, memo)
+                self.read(state.latest, when.time, ticks_per_day, memo)
             }
             Self::Activity { .. } => read,
             Self::TimeOff { .. } | Self::Previous => 0.0,
         };
         let latest = Total { value: earlier + amount, time: when.time };
-        *memory = Memory { latest, before_ties: memory.visible(when), tie_group: when.tie_group };
+        *state =
+            FeatureState { latest, before_ties: state.visible(when), tie_group: when.tie_group };
     }
 }
 
-impl History {
+impl Preparer {
     pub(super) fn prepare_feature(
         &mut self,
         index: usize,
         rows: &Rows,
         context_slots: &[Vec<u32>],
         memo: &mut Memo,
-        mut sum: Sum,
+        mut sum: Differences,
     ) -> Result<()> {
-        let (feature, memories) = (&self.plan.features[index], &mut self.memories[index]);
+        let (feature, feature_states) =
+            (&self.plan.features[index], &mut self.feature_states[index]);
         let (version, ticks_per_day) = (rows.access.version(), self.clock[0].ticks_per_day);
         let slots = feature.roster.checked_sub(1).map(|context| context_slots[context].as_slice());
         let amounts =
             feature.amounts.map(|columns| columns.map(|column| rows.batch.numbers[column]));
-        memories.grow(self.rosters[feature.roster].records.len(), Memory::BLANK)?;
+        feature_states.grow(self.rosters[feature.roster].records.len(), FeatureState::BLANK)?;
         let mut pass = inlined(
             #[inline(always)]
-            |rule: Rule| {
+            |rule: FeatureKind| {
                 for (at, who) in rows.participants.iter().enumerate() {
                     let (row, slot) =
                         (who.row as usize, slots.map_or(who.entity, |slots| slots[at]));
                     let (when, slot) = (&rows.when[row], slot as usize);
-                    let Some(memory) = memories.get(slot) else { continue };
-                    let value = rule.read(memory.visible(when), when.time, ticks_per_day, memo);
+                    let Some(state) = feature_states.get(slot) else { continue };
+                    let value = rule.read(state.visible(when), when.time, ticks_per_day, memo);
                     if when.rated {
                         let amount =
                             amounts.map_or(1.0, |both| both[who.side()][rows.range.start + row]);
                         let amount = if amount.is_nan() { 0.0 } else { amount };
                         rule.write(
-                            memories.edit(slot, version)?,
+                            feature_states.edit(slot, version)?,
                             (amount, value),
                             when,
                             ticks_per_day,
@@ -155,7 +157,9 @@ impl History {
                         );
                     }
                     let after = || match when.rated {
-                        true => rule.read(memories[slot].latest, when.time, ticks_per_day, memo),
+                        true => {
+                            rule.read(feature_states[slot].latest, when.time, ticks_per_day, memo)
+                        }
                         false => value,
                     };
                     sum.add(who, value, after);
@@ -165,10 +169,10 @@ impl History {
         );
         // Spelt out, each rule gets a loop of its own.
         match feature.rule {
-            Rule::Experience => pass(Rule::Experience),
-            Rule::Activity { half_life } => pass(Rule::Activity { half_life }),
-            Rule::TimeOff { unit } => pass(Rule::TimeOff { unit }),
-            Rule::Previous => pass(Rule::Previous),
+            FeatureKind::Experience => pass(FeatureKind::Experience),
+            FeatureKind::Activity { half_life } => pass(FeatureKind::Activity { half_life }),
+            FeatureKind::TimeOff { unit } => pass(FeatureKind::TimeOff { unit }),
+            FeatureKind::Previous => pass(FeatureKind::Previous),
         }
     }
 }

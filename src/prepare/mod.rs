@@ -1,7 +1,7 @@
 //! Stage 1: what no parameter can change, worked out once for all lanes. Who is who, how many
 //! matches each has played, how long each was idle, and where periods and seasons begin.
 //!
-//! A [`History`] reads a batch a stretch at a time and writes [`Tile`]s, which the engine rates.
+//! A [`Preparer`] reads a batch a stretch at a time and writes [`Tile`]s, which the engine rates.
 
 mod cache;
 mod clock;
@@ -23,7 +23,7 @@ pub use self::cache::Cache;
 use self::clock::Clock;
 use self::digest::Digests;
 pub use self::digest::{DIGEST_BASE, row_hashes};
-use self::feature::Memory;
+use self::feature::FeatureState;
 pub use self::pipeline::{Pipeline, Tiling};
 pub use self::plan::{Input, Plan};
 pub use self::roster::Record;
@@ -34,24 +34,24 @@ pub use self::tile::{Participants, PlainRow, Shape, Tile};
 use crate::error::{Error, Result};
 use crate::matches::{ABSENT, Batch, Id, Ids, Interner, Sides};
 use crate::memory;
-use crate::undo::{Table, Undo, Version};
+use crate::undo::{Logged, Undo, Version};
 
-/// What is known of the rated matches, their results apart.
+/// Prepares rows from what it knows of the rated matches, which is all but their results.
 #[derive(Clone)]
-pub struct History {
+pub struct Preparer {
     pub plan: Plan,
     /// Roster 0 is the entities'.
     rosters: Vec<Roster>,
     /// For each entity, how often it has played in another season than its last.
-    seasons: Table<u32>,
-    /// For each feature, a memory for each slot of its roster.
-    memories: Vec<Table<Memory>>,
+    seasons: Logged<u32>,
+    /// For each feature, a state for each slot of its roster.
+    feature_states: Vec<Logged<FeatureState>>,
     /// For each pair of columns, each entity's last value, or NaN.
-    last_values: Vec<Table<f64>>,
+    last_values: Vec<Logged<f64>>,
     /// The values of contexts, seasons and periods.
     labels: Interner,
     /// A table of one, for the sake of its undo log.
-    clock: Table<Clock>,
+    clock: Logged<Clock>,
     digests: Digests,
     /// Our code for each of the batch's, for entities (unless they are the same) and for labels.
     entity_codes: Option<Vec<u32>>,
@@ -80,7 +80,7 @@ impl Access {
     }
 }
 
-impl History {
+impl Preparer {
     /// `seeded` are the entities that have an initial rating of their own.
     pub fn new(plan: Plan, seeded: Ids) -> Result<Self> {
         let mut labels = Interner::default();
@@ -90,11 +90,11 @@ impl History {
         }
         Ok(Self {
             rosters,
-            seasons: Table::default(),
-            memories: vec![Table::default(); plan.features.len()],
-            last_values: vec![Table::default(); plan.pairs.len()],
+            seasons: Logged::default(),
+            feature_states: vec![Logged::default(); plan.features.len()],
+            last_values: vec![Logged::default(); plan.pairs.len()],
             labels,
-            clock: Table::new(vec![Clock::START]),
+            clock: Logged::new(vec![Clock::START]),
             digests: Digests::default(),
             entity_codes: None,
             label_codes: Vec::new(),
@@ -238,7 +238,7 @@ impl History {
             visit(&mut roster.records);
         }
         visit(&mut self.seasons);
-        self.memories.iter_mut().for_each(|memories| visit(memories));
+        self.feature_states.iter_mut().for_each(|feature_states| visit(feature_states));
         self.last_values.iter_mut().for_each(|values| visit(values));
         visit(&mut self.labels);
         visit(&mut self.clock);

@@ -1,13 +1,18 @@
 //! Columns that belong to the entity, such as its age: the last value of each is remembered.
 
-use super::History;
-use super::passes::{Rows, Sum};
+use super::Preparer;
+use super::passes::{Differences, Rows};
 use crate::error::{Error, Result};
 use crate::memory;
 
-impl History {
+impl Preparer {
     /// Where a row has no value, the entity's last one stands.
-    pub(super) fn prepare_pair(&mut self, index: usize, rows: &Rows, mut sum: Sum) -> Result<()> {
+    pub(super) fn prepare_pair(
+        &mut self,
+        index: usize,
+        rows: &Rows,
+        mut sum: Differences,
+    ) -> Result<()> {
         let entities = self.entities().len();
         let (columns, known) = (self.plan.pairs[index], &mut self.last_values[index]);
         let columns = columns.map(|column| &rows.batch.numbers[column][rows.range.clone()]);

@@ -6,7 +6,7 @@ use super::clock::{Keys, When};
 use super::feature::Memo;
 use super::schedule::Schedule;
 use super::tile::Lengths;
-use super::{Access, History, Input, ROWS_IN_LANES, Shape, Tile, Tiling};
+use super::{Access, Input, Preparer, ROWS_IN_LANES, Shape, Tile, Tiling};
 use crate::error::Result;
 use crate::matches::{ABSENT, Batch, Periods};
 use crate::memory;
@@ -48,7 +48,7 @@ pub struct Rows<'a> {
 }
 
 /// Adds up an input that belongs to the entities: side a's mean less side b's.
-pub struct Sum<'a> {
+pub struct Differences<'a> {
     differences: &'a mut [f64],
     own_values: &'a mut [[f64; 2]],
 }
@@ -60,7 +60,7 @@ impl Who {
     }
 }
 
-impl Sum<'_> {
+impl Differences<'_> {
     #[inline(always)]
     pub fn add(&mut self, who: &Who, value: f64, after: impl FnOnce() -> f64) {
         self.differences[who.position as usize] += who.share * value;
@@ -70,7 +70,7 @@ impl Sum<'_> {
     }
 }
 
-impl History {
+impl Preparer {
     pub(super) fn prepare_columns(
         &mut self,
         batch: &Batch,
@@ -111,10 +111,10 @@ impl History {
                 Input::Feature(feature) => self.plan.features[feature].roster == 0,
                 Input::Pair(_) => true,
             };
-            let traced = is_own && tiling.traced;
-            memory::refill(own, if traced { lengths.participants } else { 0 }, [0.0; 2])?;
+            let detailed = is_own && tiling.detailed;
+            memory::refill(own, if detailed { lengths.participants } else { 0 }, [0.0; 2])?;
             memory::refill(values, positions, 0.0)?;
-            let sum = Sum { differences: values, own_values: own };
+            let sum = Differences { differences: values, own_values: own };
             match input {
                 Input::Column(column) => {
                     let column = batch.numbers[column].get(rows.range.clone()).unwrap_or_default();
@@ -213,8 +213,8 @@ impl History {
 
     /// Chooses the tile's shape, and moves the participants to their places in it.
     fn arrange(&self, tiling: Tiling, scratch: &mut Scratch, tile: &mut Tile) -> Result<()> {
-        let pairs = tile.bounds.is_empty() && !tile.has_periods() && !tiling.traced;
-        if pairs && tiling.lanes && tile.rows.len() >= FEWEST_ROWS_IN_LANES {
+        let one_on_one = tile.bounds.is_empty() && !tile.has_periods() && !tiling.detailed;
+        if one_on_one && tiling.lanes && tile.rows.len() >= FEWEST_ROWS_IN_LANES {
             let (rows, when) = (scratch.participants.as_chunks_mut::<2>().0, &scratch.when);
             // The records are from before the tile, so this tells a debut from the matches after it.
             let mut debuted =
@@ -245,7 +245,7 @@ impl History {
         tile.positions.clear();
         tile.row_at.clear();
         (tile.shape, tile.steps) =
-            (if pairs { Shape::Pairs } else { Shape::General }, tile.rows.len());
+            (if one_on_one { Shape::OneOnOne } else { Shape::General }, tile.rows.len());
         Ok(())
     }
 

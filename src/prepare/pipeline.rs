@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::passes::Scratch;
-use super::{Access, History, Tile};
+use super::{Access, Preparer, Tile};
 use crate::error::Result;
 use crate::matches::Batch;
 use crate::threads::Workers;
@@ -16,8 +16,8 @@ pub struct Tiling {
     /// Whether they may be [`super::Shape::Plain`], and whether [`super::Shape::Lanes`].
     pub plain: bool,
     pub lanes: bool,
-    /// Whether each participant's own values are wanted.
-    pub traced: bool,
+    /// Whether more than forecasts is wanted, which takes [`super::Shape::General`].
+    pub detailed: bool,
 }
 
 impl Tiling {
@@ -28,7 +28,7 @@ impl Tiling {
             rows: if plain { plain_rows } else { other_rows },
             plain,
             lanes: false,
-            traced: false,
+            detailed: false,
         }
     }
 }
@@ -47,22 +47,27 @@ impl Clone for Pipeline {
 }
 
 impl Pipeline {
-    /// Takes the history through a batch that it has admitted, and hands `rate` each tile in order.
+    /// Takes the preparer through a batch that it has admitted, and hands `rate` each tile in order.
     #[inline(always)]
     pub fn run(
         &mut self,
-        history: &mut History,
+        preparer: &mut Preparer,
         (batch, access, tiling): (&Batch, Access, Tiling),
         workers: &Workers,
         mut rate: impl FnMut(&Tile) -> Result<()>,
     ) -> Result<()> {
         let Self { tiles, scratch } = self;
-        history.begin(batch, access)?;
+        preparer.begin(batch, access)?;
         if batch.rows <= tiling.rows {
-            history.prepare((batch, access, tiling), 0..batch.rows, scratch, &mut tiles[0])?;
+            preparer.prepare((batch, access, tiling), 0..batch.rows, scratch, &mut tiles[0])?;
             rate(&tiles[0])?;
         } else {
-            history.prepare_ahead((batch, access, tiling), (scratch, tiles), workers, &mut rate)?;
+            preparer.prepare_ahead(
+                (batch, access, tiling),
+                (scratch, tiles),
+                workers,
+                &mut rate,
+            )?;
         }
         if batch.rows > 4096 {
             // Worth keeping for a stream of small updates, but not for as long as the ratings live.
@@ -72,7 +77,7 @@ impl Pipeline {
     }
 }
 
-impl History {
+impl Preparer {
     #[inline(never)]
     fn prepare_ahead(
         &mut self,

@@ -1,12 +1,12 @@
 //! Prepares rows for plain models, which need nothing of the past but the number of matches.
 
 use super::digest::hash_result;
-use super::{Access, History, PlainRow, Roster, Shape, Tile};
+use super::{Access, PlainRow, Preparer, Roster, Shape, Tile};
 use crate::error::Result;
 use crate::matches::Batch;
 use crate::memory;
 
-impl History {
+impl Preparer {
     /// It goes over a few rows at a time in short passes, most of which most batches skip.
     #[inline(always)]
     pub(super) fn prepare_plain(

@@ -7,12 +7,12 @@ use super::tile::Participant;
 use crate::error::Result;
 use crate::matches::{ABSENT, Id, Ids, Interner};
 use crate::memory;
-use crate::undo::Table;
+use crate::undo::Logged;
 
 #[derive(Clone)]
 pub struct Roster {
     pub keys: Interner,
-    pub records: Table<Record>,
+    pub records: Logged<Record>,
     /// For each label, the labels whose skills count on it, and the index of each such transfer.
     transfers: Vec<Vec<(u32, u16)>>,
 }
@@ -83,7 +83,7 @@ impl Record {
 
 impl Roster {
     pub fn of_entities(ids: Ids) -> Result<Self> {
-        let records = Table::new(memory::filled(ids.len(), Record::BLANK)?);
+        let records = Logged::new(memory::filled(ids.len(), Record::BLANK)?);
         Ok(Self { keys: Interner::from_distinct(ids), records, transfers: Vec::new() })
     }
 
@@ -94,7 +94,7 @@ impl Roster {
             memory::grow(&mut transfers, to as usize + 1, Vec::new())?;
             transfers[to as usize].push((from, index));
         }
-        Ok(Self { keys: Interner::default(), records: Table::default(), transfers })
+        Ok(Self { keys: Interner::default(), records: Logged::default(), transfers })
     }
 
     #[inline(always)]

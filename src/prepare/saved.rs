@@ -3,15 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use super::History;
+use super::Preparer;
 use super::clock::Clock;
 use super::digest::Digests;
-use super::feature::{Memory, Total};
+use super::feature::{FeatureState, Total};
 use super::roster::Record;
 use crate::error::{Error, Result};
 use crate::matches::{Ids, Interner};
 use crate::memory;
-use crate::undo::Table;
+use crate::undo::Logged;
 
 pub enum SavedColumn {
     Ids(Ids),
@@ -43,9 +43,9 @@ impl Saved {
         Ok(())
     }
 
-    fn take_rows<T: Flat<N>, const N: usize>(&mut self, name: &str) -> Result<Table<T>> {
+    fn take_rows<T: Flat<N>, const N: usize>(&mut self, name: &str) -> Result<Logged<T>> {
         match self.take(name)?.as_chunks() {
-            (rows, []) => Ok(Table::new(memory::collect(rows.iter().map(T::restore))?)),
+            (rows, []) => Ok(Logged::new(memory::collect(rows.iter().map(T::restore))?)),
             _ => Err(Self::damaged(name)),
         }
     }
@@ -58,17 +58,17 @@ impl Saved {
     }
 }
 
-impl History {
+impl Preparer {
     pub fn save(&self, saved: &mut Saved) -> Result<()> {
         for (index, roster) in self.rosters.iter().enumerate() {
             let keys = roster.keys.ids().try_clone()?;
             saved.put_rows(format!("roster{index}.records"), &roster.records[..keys.len()])?;
             saved.0.insert(format!("roster{index}.keys"), SavedColumn::Ids(keys));
         }
-        for (index, memories) in self.memories.iter().enumerate() {
+        for (index, feature_states) in self.feature_states.iter().enumerate() {
             let used =
-                memories.iter().rposition(|memory| memory.tie_group > 0).map_or(0, |at| at + 1);
-            saved.put_rows(format!("feature{index}"), &memories[..used])?;
+                feature_states.iter().rposition(|state| state.tie_group > 0).map_or(0, |at| at + 1);
+            saved.put_rows(format!("feature{index}"), &feature_states[..used])?;
         }
         for (index, values) in self.last_values.iter().enumerate() {
             let used = values.iter().rposition(|value| !value.is_nan()).map_or(0, |at| at + 1);
@@ -89,8 +89,8 @@ impl History {
                 return Err(Saved::damaged("records"));
             }
         }
-        for (index, memories) in self.memories.iter_mut().enumerate() {
-            *memories = saved.take_rows(&format!("feature{index}"))?;
+        for (index, feature_states) in self.feature_states.iter_mut().enumerate() {
+            *feature_states = saved.take_rows(&format!("feature{index}"))?;
         }
         for (index, values) in self.last_values.iter_mut().enumerate() {
             *values = saved.take_rows(&format!("pair{index}"))?;
@@ -157,7 +157,7 @@ impl Flat<1> for u32 {
     }
 }
 
-impl Flat<5> for Memory {
+impl Flat<5> for FeatureState {
     fn flatten(&self) -> [f64; 5] {
         let Self { latest, before_ties, tie_group } = *self;
         [latest.value, latest.time, before_ties.value, before_ties.time, tie_group as f64]

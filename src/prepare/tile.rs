@@ -17,7 +17,7 @@ pub enum Shape {
     #[default]
     Plain,
     /// One against one without periods, a row in each step.
-    Pairs,
+    OneOnOne,
     /// The same, with rows in lanes.
     Lanes,
     /// Any rows, one in each step.

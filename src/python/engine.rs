@@ -115,8 +115,8 @@ impl Engine {
         program: ProgramArg,
         saved: Option<HashMap<String, SavedArg>>,
     ) -> PyResult<Self> {
-        let (history, groups) = program.unpack()?;
-        let mut state = State::new(history, groups, level()?)?;
+        let (preparer, groups) = program.unpack()?;
+        let mut state = State::new(preparer, groups, level()?)?;
         if let Some(columns) = saved {
             let mut saved = Saved::default();
             for (name, column) in columns {
@@ -181,7 +181,7 @@ impl Engine {
                     if batch.score.is_some() {
                         return state.replay((sides, batch), cache, table, workers);
                     }
-                    state.history.admit(sides, Access::Read)?;
+                    state.preparer.admit(sides, Access::Read)?;
                     state.rate_out_of_line(batch, Access::Read, table, workers)
                 })
             };
@@ -205,7 +205,7 @@ impl Engine {
                 let before = Snapshot(live.snapshot());
                 detached(py, None, progress.as_ref(), |workers| {
                     live.update(batch.rows, |state, access| {
-                        state.history.admit(sides, access)?;
+                        state.preparer.admit(sides, access)?;
                         state.rate_out_of_line(batch, access, table, workers)?;
                         workers.poll()
                     })
@@ -260,19 +260,19 @@ impl Engine {
     /// How many rows have been rated, and the running digests after the latest of them.
     fn _rated_rows<'py>(&self, py: Python<'py>) -> PyResult<(u64, Vector<'py, u64>)> {
         self.read(py, |live| {
-            let (rated, digests) = live.state.history.rated_rows();
+            let (rated, digests) = live.state.preparer.rated_rows();
             Ok((rated, PyArray1::from_slice(py, digests)))
         })
     }
 
     /// Each new id that looks like a known one, or like an earlier one of these, with that one.
     fn _misspelt_ids(&self, py: Python, sides: &Sides) -> PyResult<Vec<[String; 2]>> {
-        self.read(py, |Live { state: State { history, .. }, .. }| {
+        self.read(py, |Live { state: State { preparer, .. }, .. }| {
             let (ids, mut pairs) = (&sides.0.ids, Vec::new());
-            if !history.entities().is_empty() {
+            if !preparer.entities().is_empty() {
                 for id in ids.iter().take_while(|id| id.as_integer().is_none()) {
                     if let Some(known) =
-                        history.look_alike(id, false)?.filter(|_| pairs.len() < MOST_LOOK_ALIKES)
+                        preparer.look_alike(id, false)?.filter(|_| pairs.len() < MOST_LOOK_ALIKES)
                     {
                         pairs.push([id, known].map(text_of));
                     }
@@ -280,7 +280,7 @@ impl Engine {
             }
             for pair in sides.look_alike_codes()?.iter().take(MOST_LOOK_ALIKES) {
                 let pair = pair.map(|code| ids.get(code as usize));
-                if !(history.knows(pair[0])? || history.knows(pair[1])?) {
+                if !(preparer.knows(pair[0])? || preparer.knows(pair[1])?) {
                     pairs.push(pair.map(text_of));
                 }
             }
@@ -293,7 +293,7 @@ impl Engine {
         self.read(py, |live| {
             let mut pairs = Vec::new();
             for label in labels {
-                let known = live.state.history.look_alike(Id::text(&label), true)?.map(text_of);
+                let known = live.state.preparer.look_alike(Id::text(&label), true)?.map(text_of);
                 pairs.extend(known.map(|known| [label, known]));
             }
             Ok(pairs)
@@ -310,7 +310,7 @@ impl Engine {
     ) -> PyResult<Option<Vec<f64>>> {
         self.read(py, |Live { state, .. }| {
             let code =
-                entity.and_then(id_of).and_then(|id| state.history.entity(id, Access::Read).ok());
+                entity.and_then(id_of).and_then(|id| state.preparer.entity(id, Access::Read).ok());
             let code = code.unwrap_or(ABSENT);
             let inspect =
                 || state.inspect(&[code], &labels, output.output(), &Workers::unwatched(1));
@@ -327,29 +327,29 @@ impl Engine {
         output: OutputArg,
     ) -> PyResult<(Arrow, Vector<'py, i64>, Vector<'py, f64>, Vector<'py, f64>, f64)> {
         self.read(py, |Live { state, .. }| {
-            let everyone = memory::collect(0..state.history.entities().len() as u32)?;
+            let everyone = memory::collect(0..state.preparer.entities().len() as u32)?;
             let table = detached(py, None, None, |workers| {
                 state.inspect(&everyone, &labels, output.output(), workers)
             })?;
-            let records = state.history.records().iter();
+            let records = state.preparer.records().iter();
             Ok((
-                ids_to_arrow(state.history.entities())?,
+                ids_to_arrow(state.preparer.entities())?,
                 memory::collect(records.clone().map(|record| record.played.into()))?
                     .into_pyarray(py),
                 memory::collect(records.map(|record| record.last_played))?.into_pyarray(py),
                 table.into_pyarray(py),
-                state.history.now().0,
+                state.preparer.now().0,
             ))
         })
     }
 
     /// The values of contexts, seasons and periods so far.
     fn _labels(&self, py: Python) -> PyResult<Arrow> {
-        self.read(py, |live| ids_to_arrow(live.state.history.labels()))
+        self.read(py, |live| ids_to_arrow(live.state.preparer.labels()))
     }
 
     /// The last rated time, or NaN, and its `ticks_per_day`.
     fn _now(&self, py: Python) -> PyResult<(f64, f64)> {
-        self.read(py, |live| Ok(live.state.history.now()))
+        self.read(py, |live| Ok(live.state.preparer.now()))
     }
 }

@@ -69,14 +69,14 @@ pub struct Arguments<'a, 'py> {
 
 /// What the ratings' `_when` makes of a time, an order and a period.
 #[derive(Default, FromPyObject)]
-struct When(Option<(f64, f64)>, Option<f64>, Option<f64>, Option<String>);
+struct TimeOrderPeriod(Option<(f64, f64)>, Option<f64>, Option<f64>, Option<String>);
 
 /// All but the sides.
 #[derive(Default)]
-struct Row {
+struct OneMatch {
     score: Option<f64>,
     weight: Option<f64>,
-    when: When,
+    when: TimeOrderPeriod,
     numbers: Vec<f64>,
     labels: Vec<Option<String>>,
 }
@@ -90,7 +90,12 @@ impl Reader {
 
     /// Reads the model's numbers and labels into `row`.
     #[inline(never)]
-    fn read(&self, values: Option<Object>, points: Option<[f64; 2]>, row: &mut Row) -> Option<()> {
+    fn read(
+        &self,
+        values: Option<Object>,
+        points: Option<[f64; 2]>,
+        row: &mut OneMatch,
+    ) -> Option<()> {
         let mut given = Vec::with_capacity(self.names.len());
         if let Some(values) = values {
             let values = values.cast::<PyDict>().ok()?;
@@ -154,7 +159,7 @@ impl Arguments<'_, '_> {
     fn rate_if_plainly_right(&self, ratings: &Bound<Engine>) -> Option<f64> {
         let (py, engine) = (ratings.py(), ratings.get());
         let (Reader { needs, names }, mut row, mut points) =
-            (&*engine.reader, Row::default(), None);
+            (&*engine.reader, OneMatch::default(), None);
         if let Some(score) = self.score {
             (row.score, points) = result_of(score, needs.kind)?;
         }
@@ -177,7 +182,7 @@ impl Arguments<'_, '_> {
     }
 
     #[inline(never)]
-    fn rate_teams(&self, row: &Row, py: Python, engine: &Engine) -> Option<f64> {
+    fn rate_teams(&self, row: &OneMatch, py: Python, engine: &Engine) -> Option<f64> {
         /// The search for a name that is there twice is quadratic.
         const MOST: usize = 256;
         let (mut members, mut ends) = (Vec::with_capacity(16), [0; 2]);
@@ -199,13 +204,13 @@ impl Arguments<'_, '_> {
 
     /// The commonest times are read here: numbers among numbers, and dates among dates.
     #[inline(never)]
-    fn when(&self, ratings: &Bound<Engine>) -> Option<When> {
+    fn when(&self, ratings: &Bound<Engine>) -> Option<TimeOrderPeriod> {
         const UNIX_SIZE: f64 = 1e8;
         const ORDINAL_OF_1970: f64 = 719_163.0;
         static DATE: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         let (py, engine) = (ratings.py(), ratings.get());
         if let (Some(time), None, None) = (self.time, self.order, self.period) {
-            let (now, per_day) = engine.read(py, |live| Ok(live.state.history.now())).ok()?;
+            let (now, per_day) = engine.read(py, |live| Ok(live.state.preparer.now())).ok()?;
             let ticks = if now.is_nan() {
                 None
             } else if per_day == 1.0 {
@@ -223,7 +228,7 @@ impl Arguments<'_, '_> {
                 None
             };
             if let Some(ticks) = ticks {
-                return Some(When(Some((ticks, per_day)), None, None, None));
+                return Some(TimeOrderPeriod(Some((ticks, per_day)), None, None, None));
             }
         }
         let arguments = (self.time, self.order, self.period);
@@ -231,7 +236,7 @@ impl Arguments<'_, '_> {
     }
 }
 
-impl Row {
+impl OneMatch {
     /// The first `of_a` of `ids` are side a.
     #[inline(always)]
     fn rate(&self, py: Python, engine: &Engine, ids: &[Id], of_a: usize) -> PyResult<f64> {
@@ -272,18 +277,18 @@ impl Row {
             &mut more[..]
         };
         for (code, &id) in codes.iter_mut().zip(ids) {
-            *code = state.history.entity_unless_misspelt(id, access)?.ok_or_else(misspelt)?;
+            *code = state.preparer.entity_unless_misspelt(id, access)?.ok_or_else(misspelt)?;
         }
         for (_, label) in self.labels.iter().enumerate().filter(|&(index, _)| Some(index) != season)
         {
             if let Some(label) = label
-                && state.history.look_alike(Id::text(label), true)?.is_some()
+                && state.preparer.look_alike(Id::text(label), true)?.is_some()
             {
                 return Err(misspelt());
             }
         }
-        let When(time, order, period, period_label) = &self.when;
-        if time.is_some_and(|time| time.0 < state.history.now().0) {
+        let TimeOrderPeriod(time, order, period, period_label) = &self.when;
+        if time.is_some_and(|time| time.0 < state.preparer.now().0) {
             return Err(Error::input("the time is before the last rated one"));
         }
         let labels = self.labels.iter().chain(period_label.is_some().then_some(period_label));
@@ -311,7 +316,7 @@ impl Row {
             ..Batch::fixtures([side(a, 0), side(b, 1)])
         };
         let mut forecast = [0.0];
-        state.history.expect_own_codes();
+        state.preparer.expect_own_codes();
         state.rate(
             &batch,
             access,

@@ -9,7 +9,7 @@ use super::sides::{Arrow, ids_from};
 use crate::engine::Group;
 use crate::matches::Ids;
 use crate::model::{Model, Sets};
-use crate::prepare::{History, Plan};
+use crate::prepare::{Plan, Preparer};
 
 /// The fields of `eloforge.engine.program.Program`.
 #[derive(FromPyObject)]
@@ -36,7 +36,7 @@ pub fn from_json<'a, T: Deserialize<'a>>(text: &'a str) -> PyResult<T> {
 }
 
 impl ProgramArg<'_> {
-    pub fn unpack(&self) -> PyResult<(History, Vec<Group<'_>>)> {
+    pub fn unpack(&self) -> PyResult<(Preparer, Vec<Group<'_>>)> {
         let Structure { plan, models } = from_json(&self.structure)?;
         let seeded = match &self.seeded {
             Some(ids) => ids_from(ids.extract::<Arrow>()?)?,
@@ -47,6 +47,6 @@ impl ProgramArg<'_> {
                 let sets = Sets { values: sets.as_slice()?, width: sets.shape()[1] };
                 Ok(Group { model, sets, shares: shares.as_slice()? })
             });
-        Ok((History::new(plan, seeded)?, groups.collect::<PyResult<_>>()?))
+        Ok((Preparer::new(plan, seeded)?, groups.collect::<PyResult<_>>()?))
     }
 }

@@ -30,10 +30,10 @@ impl Wave {
         threads: usize,
         budget: (usize, usize),
     ) -> PyResult<Self> {
-        let (history, mut groups) = program.unpack()?;
+        let (preparer, mut groups) = program.unpack()?;
         let Group { model, sets, .. } = groups.swap_remove(0);
         let width = Width::choose(level()?, single, sets.count().div_ceil(threads));
-        Ok(Self { sweep: Mutex::new(Sweep::new(history, model, sets, width, budget)?), threads })
+        Ok(Self { sweep: Mutex::new(Sweep::new(preparer, model, sets, width, budget)?), threads })
     }
 
     /// `progress` is called now and then with the rows done so far, times the sets.
@@ -80,9 +80,9 @@ impl Gradient {
     /// of the five totals is differentiated.
     #[new]
     fn new(program: ProgramArg, total: usize, threads: usize) -> PyResult<Self> {
-        let (history, mut groups) = program.unpack()?;
+        let (preparer, mut groups) = program.unpack()?;
         let Group { model, sets, .. } = groups.swap_remove(0);
-        let gradient = engine::Gradient::new(history, model, sets, total, level()?)?;
+        let gradient = engine::Gradient::new(preparer, model, sets, total, level()?)?;
         Ok(Self { gradient: Mutex::new(gradient), threads })
     }
 

@@ -115,7 +115,8 @@ def test_an_ensemble_is_the_mean_of_its_members(model, shape):
     if not other.initial_ratings:
         ratings = [board.sort_by("entity")["rating"] for board in boards]
         together = run.ratings.table(min_matches=1).sort_by("entity")["rating"]
-        assert_close(together, np.average(ratings, 0, weights))
+        say = np.divide(weights, [each.temperature or 1 for each in members])
+        assert_close(together, np.average(ratings, 0, say))
 
 
 @for_histories

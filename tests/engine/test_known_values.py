@@ -203,3 +203,18 @@ def test_scorelines_are_a_distribution(low_score, means):
     table = ef.Goals(low_score=low_score).scorelines(means)
     assert table.min() >= 0
     assert table.sum() == pytest.approx(1, abs=1e-12)
+
+
+def test_a_pair_with_a_large_common_level_can_be_looked_up():
+    rows = {"a": ["A"], "b": ["B"], "born_a": [1991], "born_b": [1990]}
+    model = ef.Elo(k_factor=0, terms=[ef.Term(("born_a", "born_b"), weight=80)])
+    run = model.replay(ef.Matches(rows, a="a", b="b", score=[1]))
+    assert run.ratings["A"] - run.ratings["B"] == approx(80)
+    assert run.ratings.table()["entity"].to_pylist() == ["A", "B"]
+
+
+def test_a_member_with_a_high_temperature_has_as_little_say_in_the_table_as_in_the_forecast():
+    timid = ef.Elo(initial_ratings={"A": 1700, "B": 1500}, temperature=10)
+    ratings = ef.Ensemble([timid, ef.Elo(initial_ratings={"A": 1500, "B": 1600})]).start()
+    assert ratings.predict_one("A", "B") < 0.5
+    assert ratings["A"] - ratings["B"] == approx((200 * 0.1 - 100) / 1.1)

@@ -15,7 +15,8 @@ class Ensemble(Description, Forecaster):
     """Forecasts the mean of its members' forecasts. It replays, predicts and saves like a model.
 
     Members that differ only in their parameters share SIMD lanes. An entity's rating is the mean of
-    the members' ratings, each put on the first member's scale.
+    the members' ratings on the first member's scale. In it, a member's weight is divided by its
+    temperature, as its say in the forecast is.
 
     Args:
         members: Models, or other ensembles, that forecast the same kind of result.
