@@ -55,15 +55,14 @@ pub struct Means<'a, R> {
     pub output: Output,
     /// Each lane's weight.
     pub shares: R,
-    pub looks_up: bool,
+    pub strict: bool,
     pub table: &'a mut [f64],
 }
 
 impl<R: Real> Sink<R> for Means<'_, R> {
-    /// A look-up puts an entity against nobody, so a large gap there is no sign of divergence.
     #[inline(always)]
     fn is_strict(&self) -> bool {
-        !self.looks_up
+        self.strict
     }
 
     #[inline(always)]

@@ -97,8 +97,10 @@ impl<C: Cpu, R: Real> Members<C, R> {
             Output::Ratings | Output::Skills(_) => self.rating_shares,
             Output::Forecasts(_) | Output::Weights(_) => self.shares,
         };
-        let looks_up = !matches!(output, Output::Forecasts(_)) && !tile.unrated.contains(&0);
-        let mut sink = Means { output, shares, looks_up, table };
+        // A look-up puts an entity against nobody, so its own values, such as a year of birth, can
+        // make a large gap that is no sign of divergence.
+        let strict = tile.own_values.iter().all(Vec::is_empty) || tile.unrated.contains(&0);
+        let mut sink = Means { output, shares, strict, table };
         while row < rows {
             if const { R::LANES == 1 && R::FUSED }
                 && (tile.shape, output) == (Shape::Plain, Output::Forecasts(1))
