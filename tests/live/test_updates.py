@@ -315,3 +315,5 @@ def test_a_match_from_before_the_last_rated_time_is_not_forecast():
     assert ratings.predict(fixtures[:2]) == pytest.approx([0.528751] * 2, abs=5e-7)
     with pytest.raises(ef.InputError, match=r"^row 2: the ratings run to 5, .* seen past 4"):
         ratings.predict(fixtures)
+    with pytest.raises(ef.InputError, match="the ratings run to 5"):
+        ratings.predict_one("A", "B", time=4)
