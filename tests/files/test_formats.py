@@ -215,6 +215,23 @@ def test_the_encoding_is_detected(write, whole, names, encoding):
     assert [source[side][0].as_py() for side in "wl"] == names.split(",")
 
 
+@pytest.mark.parametrize("rows", [0, 30, 3000])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "cp1252") for name in ("Núñez", "Müller", "José", "São Paulo", "Jääskeläinen")),
+        ("Спартак Москва", "cp1251"),
+        ("Łódź \u2019 张伟", "utf-8"),
+        ("Łódź \u2019 张伟", "utf-16"),
+        ("Müller", "utf-16-le"),
+    ],
+)
+def test_one_name_among_rows_of_figures_keeps_its_letters(write, whole, name, encoding, rows):
+    text = "date,home,away,hg,ag\n" + rows * "2024-01-01,Ashby,Brill,1,0\n"
+    path = write(f"{text}2024-01-02,{name},Brill,2,2\n".encode(encoding))
+    assert whole(path, {"a": "home", "b": "away"})["home"][rows].as_py() == name
+
+
 def test_a_file_in_two_encodings_does_not_split_a_name(write, whole):
     path = write("w,l\nMüller,Bo\n".encode() + "Müller,Bo\n".encode("cp1252"))
     assert whole(path, {"winner": "w", "loser": "l"})["w"].to_pylist() == 2 * ["Müller"]

@@ -58,6 +58,11 @@ def test_mistakes_in_the_call(write, tmp_path):
         read(write(GAMES), a="winner", b="loser", score=[1, 0])
 
 
+def test_an_accent_may_first_come_after_megabytes(write):
+    path = write(("w,l\n" + 200_000 * "Ashby,Brill\n" + "Müller,Brill\n").encode("cp1252"))
+    assert "Müller" in ef.read(path, winner="w", loser="l").entities.to_pylist()
+
+
 @pytest.mark.parametrize("name", ["a.csv", "a.json", "a.parquet", "a.xlsx"])
 def test_a_small_file_is_a_snapshot(tmp_path, name):
     writer = {"csv": "csv", "json": "json", "parquet": "parquet", "xlsx": "excel"}[name[2:]]

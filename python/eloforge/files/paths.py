@@ -105,9 +105,11 @@ class File:
             # What only repeats itself meets the limit of unpacking before any of it is parsed.
             while self.codec and (end := more[-99_000:]) and len(zlib.compress(end)) < 990:
                 more = stream.read(1 << 22)
-        # ASCII says no more after its first bytes, and chardet would go on to guess its language.
-        size = 100 if sample.isascii() else len(sample)
-        found = chardet.detect(sample, max_bytes=size, include_encodings=_ENCODINGS)
+        # chardet knows prose. Among rows of figures it takes Müller for Cyrillic, so it gets words.
+        blocks = (sample[at : at + (1 << 20)] for at in range(0, len(sample), 1 << 20))
+        block = next((each for each in blocks if not each.isascii()), sample[:100])
+        words = b" ".join(dict.fromkeys(re.findall(rb"[^\s!-?]+", block)))
+        found = chardet.detect(words, max_bytes=1 << 20, include_encodings=_ENCODINGS)
         return self._encoding or (found["encoding"] or "ascii").replace("ascii", "utf-8")
 
     @contextmanager
