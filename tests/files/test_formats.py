@@ -266,3 +266,27 @@ def test_a_spreadsheets_error_is_not_a_fixture(write):
         sheet.write_formula(1, 2, "=1/0", None, "#DIV/0!")
     with pytest.raises(InputError, match=r'row 2, column "s": got "#DIV/0!"'):
         read(write(buffer.getvalue(), "book.xlsx"), a="a", b="b", score="s")
+
+
+@pytest.mark.parametrize(("x", "y", "z"), ["ABC", (1, 2, 3)])
+def test_singles_among_doubles_in_json_are_teams(write, x, y, z):
+    path = write(json.dumps([{"w": [x, y], "l": z}, {"w": x, "l": [y, z]}]), "games.json")
+    table = read(path, winner="w", loser="l").table()
+    assert (table["a"].to_pylist(), table["b"].to_pylist()) == ([[x, y], [x]], [[z], [y, z]])
+
+
+@pytest.mark.parametrize("unplayed", [None, {}])
+def test_an_object_is_not_an_empty_column(write, unplayed):
+    games = [{"a": "A", "b": "B", "score": score} for score in ({"ft": [1, 0]}, unplayed)]
+    with pytest.raises(InputError, match=r"Did you mean 'score\.ft'"):
+        read(write(json.dumps(games), "games.json"), a="a", b="b", points="score")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("x/games.csv", "w,l\nA,B\n"), ("games.json", '[{"w": "A", "l": "B"}]')]
+)
+def test_one_file_of_an_archive_can_be_chosen(write, name, text):
+    path = write(archive(**{name: text, "players.csv": "id,name\n1,A\n"}), "all.zip")
+    with pytest.raises(InputError, match=f'pass sheet="{name}"'):
+        read(path, winner="w", loser="l")
+    assert read(path, winner="w", loser="l", sheet=name).entities.to_pylist() == ["A", "B"]

@@ -62,3 +62,8 @@ def test_a_large_file_is_streamed(write):
     streamed = ef.Elo().replay(ef.scan(path, batch_rows=1000))
     assert streamed.rows == 6000
     assert streamed.ratings.table() == ef.Elo().replay(whole).ratings.table()
+
+
+def test_a_file_may_lack_the_tag_that_keep_reads(write):
+    paths = write(game(), "1.pgn"), write(game("Cy", Variant="Chess960"), "2.pgn")
+    assert ef.read(paths, keep="Variant is null").entities.to_pylist() == ["Ann", "Bo"]

@@ -129,3 +129,46 @@ def test_numbers_and_dates_are_never_compared_as_text(write, sql):
     with pytest.raises(ef.InputError, match="10 is less than 9"):
         ef.read(path, **SIDES, keep=sql)
     assert len(ef.read(path, **SIDES, keep="w < l and try_cast(hg as int) > 9")) == 2
+
+
+def test_a_list_of_objects_can_be_derived_from_but_is_no_id(write):
+    games = [{"teams": [{"name": "A", "goals": 9}, {"name": "B", "goals": 10, "form": [1]}]}]
+    path = write(json.dumps(games), "games.json")
+    derive = {"x": "teams[1].name", "y": "teams[2].name", "p": "teams[1].goals"}
+    roles = {"a": "x", "b": "y", "points": ("p", "q"), "keep": "len(teams) = 2"}
+    matches = ef.read(path, **roles, derive=derive | {"q": "teams[2].goals"})
+    assert matches.table().to_pylist() == [{"a": "A", "b": "B", "score": 0.0}]
+    with pytest.raises(ef.InputError, match="teams"):
+        ef.read(path, a="teams", b="y", derive=derive)
+
+
+@pytest.mark.parametrize("source", [ef.read, ef.scan])
+def test_a_file_that_no_expression_reads_is_refused(write, source):
+    paths = write("w,l\nA,B\n", "1.csv"), write("won,lost\nB,C\n", "2.csv")
+    with pytest.raises(ef.InputError, match=r'2.csv: no column "w".*coalesce'):
+        ef.Elo().replay(source(paths, winner="x", loser="y", derive={"x": "w", "y": "l"}))
+    derive = {"x": "coalesce(w, won)", "y": "coalesce(l, lost)"}
+    assert ef.Elo().replay(source(paths, winner="x", loser="y", derive=derive)).metrics().n == 2
+
+
+def test_derive_is_a_dict(write):
+    with pytest.raises(TypeError, match="derive must be a dict"):
+        ef.read(write(GAMES), **SIDES, derive="home=1")
+
+
+def test_mending_is_advised_only_for_text_in_the_file(write):
+    path = write("w,l,t,n\nA,B,2024-01-02,1\nB,C,2024-01-01,2 (P)\n")
+    with pytest.raises(ef.InputError, match=r"derive=\{'n'"):
+        ef.read(path, **SIDES, weight="n")
+    for options in {"weight": "x", "derive": {"x": "n"}}, {"keep": "w"}, {"time": "t"}:
+        with pytest.raises(ef.InputError) as caught:
+            ef.Elo().replay(ef.scan(path, **SIDES, **options))
+        assert "derive=" not in str(caught.value)
+
+
+def test_an_expression_sees_the_side_called_home(write):
+    path = write("home,away,s\n1,2,1\n99,2,1\n")
+    options = {"derive": {"home": "1"}, "keep": "home <> '99'"}
+    matches = ef.read(path, a="home", b="away", score="s", **options)
+    assert matches.table()["a"].to_pylist() == ["1"]
+    assert matches.data["home"].to_pylist() == [1]

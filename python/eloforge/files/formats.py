@@ -18,6 +18,7 @@ from eloforge.files.paths import File, members
 
 def open_sheet(file: File, wanted: list[str], options: Mapping[str, Any]) -> sheet.Sheet:
     """The table in a file that has the most of the wanted columns."""
+    title = None if options.get("sheet") == file.member else options.get("sheet")
     match suffix := Path((Path(file.name).stem if file.codec else file.name).lower()).suffix:
         case ".parquet" | ".pq" | ".arrow" | ".arrows" | ".feather" | ".ipc":
             batches = _parquet if suffix in (".parquet", ".pq") else _ipc
@@ -26,9 +27,9 @@ def open_sheet(file: File, wanted: list[str], options: Mapping[str, Any]) -> she
             own = dict(zip(sheet.distinct_names(stored), stored, strict=True))
             return sheet.Sheet(file, list(own), partial(_read_columns, file, batches, own))
         case ".json" | ".jsonl" | ".ndjson":
-            return json_records.open_json(file, wanted, options.get("sheet"))
+            return json_records.open_json(file, wanted, title)
         case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
-            return sheet.choose(file, dict(_worksheets(file, wanted)), wanted, options.get("sheet"))
+            return sheet.choose(file, dict(_worksheets(file, wanted)), wanted, title)
         case ".pgn":
             return pgn.open_pgn(file)
     fractions = [*filter(None, [options.get("score"), options.get("weight")])]

@@ -34,6 +34,9 @@ def open_json(file: File, wanted: list[str], name: str | None) -> Sheet:
                 _add_fields(fields, "", "$", json.loads(shape))
         if fields.pop("", ("", set()))[1]:
             raise InputError(f"{file.name}: expected a JSON object for each match")
+        # An object that is null or empty in some matches is no column: its fields are.
+        outers = {inner.rpartition(".")[0] for inner in fields}
+        fields = {key: field for key, field in fields.items() if field[1] or key not in outers}
         if fields:
             sheets[title] = Sheet(file, list(fields), partial(_read, file, array, fields))
         for inner, (path, kinds) in fields.items():
@@ -63,19 +66,23 @@ def _read(file: File, array: str, fields: Fields, names: list[str], rows: int) -
             if (name in names and outer not in names) or (outer in names and not reads_inner):
                 advice = f"To use both, pass derive={ ({name: f'coalesce({name}, {outer})'}) }."
                 raise InputError(f"{file.name}: some matches have {outer!r} for {name!r}. {advice}")
-    cells = []
-    for at, name in enumerate(names, start=1):
-        kind = "+".join(sorted(fields[name][1])).replace("BIGINT+DOUBLE", "DOUBLE")
-        is_typed = re.fullmatch(r"(BIGINT|DOUBLE|BOOLEAN)(\[\])?|VARCHAR\[\]", kind)
-        # An object is left out, as its fields are columns themselves.
-        cell = (
-            f"if(json_type(@) = 'OBJECT' or @ = '[]', null, {f'@::{kind}' if is_typed else _TEXT})"
-        )
-        cells.append(cell.replace("@", f"x[{at}]"))
+    cells = (_cell(fields[name][1]).replace("@", f"x[{at}]") for at, name in enumerate(names, 1))
     paths = ", ".join(literal(fields[name][0]) for name in names)
     with _records(file, array, f"json_extract(json, [{paths}]) as x") as found:
         batches = found.select(", ".join(cells)).to_arrow_reader(rows)
         yield from numbered((pa.table(batch.columns, names) for batch in batches), "record")
+
+
+def _cell(kinds: set[str]) -> str:
+    """SQL for the value of the field `@`."""
+    kind, value = "+".join(sorted(kinds)).replace("BIGINT+DOUBLE", "DOUBLE"), _TEXT
+    if re.fullmatch(r"(BIGINT|DOUBLE|BOOLEAN)(\[\])?|(VARCHAR|OBJECT)\[\]", kind):
+        value = f"@::{kind.replace('OBJECT', 'MAP(VARCHAR, VARCHAR)')}"
+    elif same := re.fullmatch(r"(BIGINT|VARCHAR)\+\1\[\]", kind):
+        # Singles among doubles.
+        value = f"if(json_type(@) in ('ARRAY', 'NULL'), @, json_array(@))::{same[1]}[]"
+    # An object is left out, as its fields are columns themselves.
+    return f"if(json_type(@) = 'OBJECT' or @ = '[]', null, {value})"
 
 
 @contextmanager

@@ -79,12 +79,13 @@ class File:
         # The columns that Hive's folders stand for, as in season=2024.
         self.partitions = dict(unquote(x).split("=", 1) for x in path.parent.parts if "=" in x)
 
-    def tables(self) -> Iterator["File"]:
-        """Itself, or those in it if it is an archive."""
+    def tables(self, chosen: str | None) -> Iterator["File"]:
+        """Itself or, if it is an archive, the chosen file in it or else all its tables."""
         names = [""]
         if self.name.lower().endswith(".zip"):
             with self.open() as stream:
                 names = sorted(members(stream, self.name), key=_counting)
+            names = [x for x in names if x == chosen] or names
             if len(names) != 1 and not (names := [x for x in names if _takes(Path(x), _TABLES)]):
                 raise InputError(f"{self.name} holds no results file")
         for name in names:

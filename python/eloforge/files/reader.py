@@ -14,7 +14,7 @@ from eloforge.data.source import quote
 from eloforge.errors import InputError, suggest
 from eloforge.files import formats, repeats, sql
 from eloforge.files.paths import File, Paths, expand
-from eloforge.files.sheet import Sheet, in_parallel, spelling
+from eloforge.files.sheet import Sheet, found_in, in_parallel, spelling
 from eloforge.files.source import FileSource
 
 NOTATION = "day_first", "date_format", "decimal"
@@ -54,6 +54,8 @@ def split(options: Mapping[str, Any]) -> tuple[dict[str, Any], notation.Notation
         raise TypeError(f"unknown option {name!r}. {suggest(name, Options.__annotations__)}")
     if (separator := options.get("separator")) is not None and len(separator.encode()) != 1:
         raise ValueError(f"separator must be one ASCII character, got {separator!r}")
+    if not isinstance(derive := options.get("derive") or {}, Mapping):
+        raise TypeError(f'derive must be a dict such as {{"home": "1"}}, got {derive!r}')
     roles = {name: given for name, given in options.items() if name in Roles.__annotations__}
     return roles, notation.Notation(**{name: options[name] for name in NOTATION if name in options})
 
@@ -69,8 +71,9 @@ class Files:
         added = [step.name for step in self._steps] + ["home"] * bool(self._neutral)
         others = columns_of({"columns": columns, "neutral": self._neutral}, "columns", "neutral")
         needed = [name for name in wanted_columns(self.roles)[0] + others if name not in added]
-        encoding, sought = options.get("encoding"), [*{*needed, *reads} - {"file"}]
-        files = (x for path in expand(paths) for x in File(path, encoding, hold=hold).tables())
+        sought = [x for x in dict.fromkeys(needed + reads) if x != "file"]
+        stored = (File(path, options.get("encoding"), hold=hold) for path in expand(paths))
+        files = (each for file in stored for each in file.tables(options.get("sheet")))
         self._sheets = [formats.open_sheet(each, sought, options) for each in files]
         self._names: list[str] = []
         for names in dict.fromkeys((*each.header, *each.file.partitions) for each in self._sheets):
@@ -84,7 +87,9 @@ class Files:
             advice = suggest("", self._names)
             raise InputError(f"name the sides with a= and b=, or winner= and loser=. {advice}")
         for sheet in self._sheets:
-            self._check(sheet, needed)
+            # With none of the columns, all its rows would pass for blank.
+            is_read = needed or sheet.roles or found_in(sheet.header, sought)
+            self._check(sheet, needed if is_read else sought)
             if sheet.semicolons:
                 self._notation.usual_decimal = ","
         self._wanted = [*required, *optional, *others]
@@ -95,6 +100,7 @@ class Files:
             if "home" in (given := columns_of(self.roles, role)) and spelling("home", self._names):
                 given[given.index("home")] = _OWN_HOME
                 self.roles[role] = given if len(given) > 1 else given[0]
+                self._steps.sort(key=lambda step: step.name == "home")
 
     def whole(self, optional: Sequence[str] = ()) -> FileSource:
         """All the rows. Any `optional` columns that the files have are read in the same pass."""
@@ -133,11 +139,13 @@ class Files:
         for name in needed:
             if not spelling(name, [*sheet.header, *sheet.file.partitions]):
                 advice = suggest(name, sheet.header)
-                fuller = [each.header for each in self._sheets if spelling(name, each.header)]
-                if fuller and (own := [x for x in sheet.header if not spelling(x, fuller[0])]):
+                fuller = next((x for x in self._sheets if spelling(name, x.header)), sheet)
+                if own := [x for x in sheet.header if not spelling(x, fuller.header)]:
                     guess = (get_close_matches(name, own, 1, 0.5) or own)[0]
                     both = {name: f"coalesce({quote(name)}, {quote(guess)})"}
                     advice += f" If it is {quote(guess)} in this file, pass derive={both}."
+                    if fuller.file.path == sheet.file.path:
+                        advice += f" To read one file, pass sheet={quote(fuller.file.member)}."
                 advice += " If that is several, pass separator=." * (len(sheet.header) == 1)
                 raise InputError(f"{sheet.file.name}: no column {quote(name)}. {advice}")
 

@@ -54,9 +54,11 @@ class FileSource(Source):
         raise IndexError("no such row")
 
     def error(self, row: int, column: str, value: object, expected: str) -> InputError:
+        is_text = isinstance(value, str) and any(spelling(column, x.header) for x in self._sheets)
+        has_advice = self._role_of(column) in ("score", "winner", "match") or "Pass d" in expected
         if value is None:
             expected += f"\nTo leave out such rows, pass keep={quote(column) + ' is not null'!r}."
-        elif self._role_of(column) != "score" and "Pass d" not in expected:
+        elif is_text and not has_advice:
             mend = {column: f"replace({quote(column)}, ...)"}
             expected += f"\nTo mend such cells, pass derive={mend}."
         return super().error(row, column, value, expected)
