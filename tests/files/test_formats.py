@@ -290,3 +290,11 @@ def test_one_file_of_an_archive_can_be_chosen(write, name, text):
     with pytest.raises(InputError, match=f'pass sheet="{name}"'):
         read(path, winner="w", loser="l")
     assert read(path, winner="w", loser="l", sheet=name).entities.to_pylist() == ["A", "B"]
+
+
+def test_a_list_for_each_column_is_not_one_match_of_two_teams(write):
+    text, roles = json.dumps({"w": ["A", "B"], "l": ["C", "D"]}), {"winner": "w", "loser": "l"}
+    with pytest.raises(InputError, match="a list for each column"):
+        read(write(text, "columns.json"), **roles)
+    for path in write(text, "one.jsonl"), write(f"[{text}]", "one.json"):
+        assert read(path, **roles).table()["a"].to_pylist() == [["A", "B"]]

@@ -22,6 +22,7 @@ from eloforge.files.sql import connect, literal
 Fields = dict[str, tuple[str, set[str]]]
 # Among text, a fraction gets an exponent, as in `cells.spelt`.
 _TEXT = r"if(json_type(@) = 'DOUBLE', regexp_replace(@, '\.\d*[1-9]$', '\0e0'), @ ->> '$')"
+_COLUMNS = "Save an array with an object for each match, or pass json.load's dict to Matches."
 
 
 def open_json(file: File, wanted: list[str], name: str | None) -> Sheet:
@@ -37,12 +38,21 @@ def open_json(file: File, wanted: list[str], name: str | None) -> Sheet:
         # An object that is null or empty in some matches is no column: its fields are.
         outers = {inner.rpartition(".")[0] for inner in fields}
         fields = {key: field for key, field in fields.items() if field[1] or key not in outers}
+        lists = [key for key, (_, kinds) in fields.items() if "[]" in "".join(kinds)]
+        is_whole = not title and not re.search(r"(?i)\.(jsonl|ndjson)", file.name)
+        if is_whole and found_in(lists, wanted) == len(wanted) > 1 and _is_one_object(file):
+            raise InputError(f"{file.name} has a list for each column. {_COLUMNS}")
         if fields:
             sheets[title] = Sheet(file, list(fields), partial(_read, file, array, fields))
         for inner, (path, kinds) in fields.items():
             if "OBJECT[]" in kinds and (name or found_in(list(fields), wanted) < len(wanted)):
                 arrays.append((f"{title}.{inner}".lstrip("."), f"{array}{path[1:]}[*]"))
     return choose(file, sheets, wanted, name)
+
+
+def _is_one_object(file: File) -> bool:
+    with file.open(text=True) as stream:
+        return bool(re.match(rb"\s*\{(?!.*\}\s*\n\s*\{)", stream.peek(), re.DOTALL))
 
 
 def _add_fields(fields: Fields, name: str, path: str, shape: Any) -> None:
@@ -92,7 +102,7 @@ def _records(file: File, array: str, columns: str) -> Iterator[Any]:
 
     with file.open(text=True) as stream, TemporaryDirectory() as folder, connect(files=True) as db:
         # One object may be the whole file, and DuckDB needs to know how much room that takes.
-        path, is_one = file.path, re.match(rb"\s*\{(?!.*\}\s*\n\s*\{)", stream.peek(), re.DOTALL)
+        path, is_one = file.path, _is_one_object(file)
         if file.held is not False or file.member or file.codec or file.encoding != "utf-8":
             with (path := Path(folder, "unpacked")).open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
