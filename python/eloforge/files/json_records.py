@@ -45,7 +45,9 @@ def open_json(file: File, wanted: list[str], name: str | None) -> Sheet:
         if fields:
             sheets[title] = Sheet(file, list(fields), partial(_read, file, array, fields))
         for inner, (path, kinds) in fields.items():
-            if "OBJECT[]" in kinds and (name or found_in(list(fields), wanted) < len(wanted)):
+            if "OBJECT[]" in kinds and (
+                name or found_in(list(fields), wanted) < (len(wanted) or 1)
+            ):
                 arrays.append((f"{title}.{inner}".lstrip("."), f"{array}{path[1:]}[*]"))
     return choose(file, sheets, wanted, name)
 

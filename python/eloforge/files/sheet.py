@@ -117,4 +117,4 @@ def choose(file: File, sheets: dict[str, Sheet], wanted: Sequence[str], name: st
     if name is None and len(best) > 1 and found[best[0]] > 1:
         titles = some(map(quote, best))
         raise InputError(f"{file.name}: sheets {titles} have these columns. Choose with sheet=.")
-    return sheets[best[0] if name is None else name]
+    return sheets[max(best, key=lambda x: len(sheets[x].header)) if name is None else name]
