@@ -298,3 +298,13 @@ def test_a_list_for_each_column_is_not_one_match_of_two_teams(write):
         read(write(text, "columns.json"), **roles)
     for path in write(text, "one.jsonl"), write(f"[{text}]", "one.json"):
         assert read(path, **roles).table()["a"].to_pylist() == [["A", "B"]]
+
+
+@pytest.mark.parametrize("kind", ["json", "parquet"])
+def test_the_members_of_a_list_are_tidied(tmp_path, kind):
+    games = pl.DataFrame({"w": [["A ", "B"], ["A", ""], None], "l": [["C"], [" C", None], ["B"]]})
+    getattr(games, f"write_{kind}")(path := tmp_path / f"games.{kind}")
+    table = read(path, winner="w", loser="l", keep="w is not null").table()
+    assert (table["a"].to_pylist(), table["b"].to_pylist()) == ([["A", "B"], ["A"]], 2 * [["C"]])
+    with pytest.raises(InputError, match='3, column "w"'):
+        read(path, winner="w", loser="l")

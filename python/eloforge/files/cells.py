@@ -52,7 +52,13 @@ def encoded(values: pa.ChunkedArray) -> pa.ChunkedArray:
 def typed(column: Column, role: str | None) -> pa.ChunkedArray:
     """Of an `encoded` column. One that the file gave a type or an order keeps it. The role "text"
     leaves it text, and so does a bad cell, for `Matches` to report."""
-    if not is_loose_text(values := column.values):
+    values = column.values
+    is_team = role in roles.SIDES and isinstance(values.type, pa.ListType | pa.LargeListType)
+    if is_team and is_text(values.type.value_type):
+        teams = pa.concat_arrays([pa.nulls(0, values.type), *values.chunks])
+        members = _tidy(pa.chunked_array([teams.values]), ids=True).combine_chunks()
+        return pa.chunked_array([teams.from_arrays(teams.offsets, members, mask=teams.is_null())])
+    if not is_loose_text(values):
         return (role == "time" and is_number(values.type) and attempt(_times, column)) or values
     if is_text(values.type):
         return _from_text(column, role)
