@@ -1,21 +1,21 @@
 //! Stage 3, the sequential loop: add up the sides, ask the outcome, and take each rule's step.
 
+mod regressors;
+mod skills;
+
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::block::Learnt;
 use super::case::Case;
-use super::cells::Cells;
-use super::chunk::{Chunk, Columns, SkillColumns, Soundness, Terms};
-use super::expand::new_seasons;
+use super::chunk::{Chunk, Columns, Soundness, Terms};
 use super::layout::Layout;
 use super::pool;
-use super::rule::{FixedK, Rule, Step, Sum, with_rule};
-use crate::matches::ABSENT;
+use super::rule::{Step, Sum, with_rule};
 use crate::math::Real;
 use crate::model::outcome::{Outcome, Row};
-use crate::model::{Belief, MultiplierTerms, Size, Skill};
-use crate::prepare::{Participants, Tile};
+use crate::model::{Belief, MultiplierTerms, Size};
+use crate::prepare::Tile;
 
 #[inline(never)]
 pub fn update<L: Layout, C: Case>(
@@ -150,81 +150,10 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
         }
     }
 
-    /// If the row is in a period, whether this participant has played in it already.
-    #[inline(always)]
-    fn in_period(who: &Participants, at: usize) -> Option<bool> {
-        if C::ONE_ON_ONE { None } else { who.in_period.get(at).copied() }
-    }
-
     /// If the row is in a period, whether an earlier row opened it.
     #[inline(always)]
     fn continues(&self) -> Option<bool> {
         if C::ONE_ON_ONE { None } else { self.chunk.tile.continues.get(self.step).copied() }
-    }
-
-    /// Brings a skill of every participant up to date, and adds them up.
-    #[inline(always)]
-    fn add_skill<const N: usize>(
-        &self,
-        rule: impl Rule<N>,
-        (skill, overall): (&Skill, bool),
-        cells: &Cells<L::Cell>,
-        columns: &mut SkillColumns<L::Real>,
-        pool: Option<(L::Real, &[L::Real])>,
-    ) -> Sum<L::Real> {
-        let Chunk { model, p, tile, .. } = *self.chunk;
-        let (roster, mut sum) = (&tile.rosters[skill.roster], Sum::of(L::Real::zero()));
-        self.each_participant(
-            C::PACE && skill.pace,
-            #[inline(always)]
-            |at, x, [index, belief_at]| {
-                let (slots, prior) = (L::items(&roster.own.slots, at), columns.priors[index]);
-                cells.prefetch::<L, N>(&roster.own.slots, at);
-                let belief = if Self::in_period(&roster.own, at) == Some(true) {
-                    cells.read_period::<L, N>(rule, slots[0])
-                } else {
-                    let mut belief = cells.read::<L, _, N>(rule, slots);
-                    if let Some(&share) = columns.kept.get(index) {
-                        belief = belief.faded(share);
-                    }
-                    if let Some((season, seasons)) = new_seasons::<L>(model, &roster.own, at) {
-                        belief = season.apply(p, belief, seasons, overall);
-                    }
-                    if let Some((start, from_pool)) = pool {
-                        belief.mean = from_pool[index].mul_add(start, belief.mean);
-                    }
-                    rule.start(belief, prior)
-                };
-                rule.add(&mut sum, belief, prior, x);
-                columns.beliefs[belief_at][0].mean = belief.mean;
-                if C::KALMAN {
-                    columns.beliefs[belief_at][0].variance = belief.variance;
-                }
-                if !C::ONE_ON_ONE {
-                    columns.beliefs[belief_at][1] = belief;
-                }
-            },
-        );
-        let participants = self.chunk.participants().len();
-        for (nth, (who, _)) in roster.transfers.iter().enumerate() {
-            self.each_participant(
-                C::PACE && skill.pace,
-                #[inline(always)]
-                |at, x, [index, _]| {
-                    let slots = L::items(&who.slots, at);
-                    if L::ROWS == 1 && slots[0] == ABSENT {
-                        return;
-                    }
-                    let belief = match Self::in_period(who, at) {
-                        Some(true) => cells.read_period::<L, N>(rule, slots[0]),
-                        _ => cells.read::<L, _, N>(rule, slots),
-                    };
-                    let share = columns.transfers[nth * participants + index];
-                    sum.mean = (belief.mean * x).mul_add(share, sum.mean);
-                },
-            );
-        }
-        sum
     }
 
     /// What the result says about the gap and about the pace; the chances that the outcome worked
@@ -268,113 +197,6 @@ impl<L: Layout, C: Case> Match<'_, L, C> {
             size.add(pace.mean);
         }
         (steps, likelihood.chances, size)
-    }
-
-    #[inline(always)]
-    fn update_skill<const N: usize>(
-        &self,
-        rule: impl Rule<N>,
-        skill: &Skill,
-        cells: &mut Cells<L::Cell>,
-        columns: &mut SkillColumns<L::Real>,
-        (of_sum, size): (&Step<L::Real>, &mut Size<L::Real>),
-    ) {
-        let tile = self.chunk.tile;
-        let who = &tile.rosters[skill.roster].own;
-        let unrated = if L::ROWS == 1 { &[0] } else { L::items(&tile.unrated, self.step) };
-        self.each_participant(
-            C::PACE && skill.pace,
-            #[inline(always)]
-            |at, x, [index, belief_at]| {
-                let (slots, [before, after]) =
-                    (L::items(&who.slots, at), &mut columns.beliefs[belief_at]);
-                let mut step = rule.share(of_sum, x);
-                if let Some(continues) = Self::in_period(who, at) {
-                    step = cells.add_to_period::<L, N>(rule, (slots[0], continues), *before, step);
-                }
-                let learnt = rule.learn(*before, columns.priors[index], &step);
-                cells.write::<L, _, N>(rule, (slots, unrated), learnt);
-                size.add(learnt.mean);
-                if !C::ONE_ON_ONE {
-                    *after = learnt;
-                }
-            },
-        );
-    }
-
-    /// A model with regressors never has rows in lanes, as every row depends on the weights.
-    #[inline(always)]
-    fn add_regressors(
-        &self,
-        learnt: &Learnt<L::Cell>,
-        weights: &mut [[L::Real; 2]],
-        sums: &mut [Sum<L::Real>; 2],
-    ) {
-        let Chunk { model, tile, .. } = *self.chunk;
-        if const { L::ROWS > 1 } || model.regressors.is_empty() {
-            return;
-        }
-        let (rule, at) = (FixedK::of::<C>(model), self.step - self.chunk.steps.start);
-        let weights = &mut weights[at * model.regressors.len()..];
-        for ((slot, regressor), weight) in (0..).zip(&model.regressors).zip(weights) {
-            let (x, sum) =
-                (tile.inputs[regressor.input][self.step], &mut sums[Self::sum_of(regressor.pace)]);
-            let latest = learnt.weights.read::<L, _, 1>(rule, &[slot]).mean;
-            weight[0] = match self.continues() {
-                Some(true) => learnt.weights.read_period::<L, 1>(rule, slot).mean,
-                _ => latest,
-            };
-            if !C::ONE_ON_ONE {
-                weight[1] = latest;
-            }
-            sum.mean += weight[0] * x;
-            if rule.damped {
-                sum.gain += self.regressor_k(learnt, slot) * (x * x);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn regressor_k(&self, learnt: &Learnt<L::Cell>, slot: u32) -> L::Real {
-        let played = self.chunk.tile.played[self.step];
-        L::from_cells(
-            #[inline(always)]
-            |_| learnt.regressor_k[slot as usize].get(played, &learnt.p),
-        )
-    }
-
-    #[inline(always)]
-    fn update_regressors(
-        &self,
-        learnt: &mut Learnt<L::Cell>,
-        weights: &mut [[L::Real; 2]],
-        steps: &[Step<L::Real>; 2],
-        size: &mut Size<L::Real>,
-    ) {
-        let Chunk { model, p, tile, .. } = *self.chunk;
-        if const { L::ROWS > 1 } || model.regressors.is_empty() {
-            return;
-        }
-        let (rule, at) = (FixedK::of::<C>(model), self.step - self.chunk.steps.start);
-        let weights = &mut weights[at * model.regressors.len()..];
-        for ((slot, regressor), weight) in (0..).zip(&model.regressors).zip(weights) {
-            let (before, mut step) =
-                (Belief::certain(weight[0]), steps[Self::sum_of(regressor.pace)]);
-            let gradient = &mut step.evidence.gradient;
-            *gradient = *gradient * tile.inputs[regressor.input][self.step];
-            if let Some(penalty) = regressor.penalty {
-                *gradient = *gradient - penalty.gradient(p, before.mean) * tile.weight[self.step];
-            }
-            if let Some(continues) = self.continues() {
-                step = learnt.weights.add_to_period::<L, 1>(rule, (slot, continues), before, step);
-            }
-            let after = rule.learn(before, self.regressor_k(learnt, slot), &step);
-            learnt.weights.write::<L, _, 1>(rule, (&[slot], &[0]), after);
-            size.add(after.mean);
-            if !C::ONE_ON_ONE {
-                weight[1] = after.mean;
-            }
-        }
     }
 
     /// The rating that a newcomer starts with, if the step has one and the model has a pool.
