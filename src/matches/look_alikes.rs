@@ -111,7 +111,19 @@ fn simplify(text: &[u8], spelling: &mut Vec<u8>) {
     if text.is_ascii() {
         text.iter().for_each(|byte| add(byte.to_ascii_lowercase().into()));
     } else {
-        String::from_utf8_lossy(text).chars().flat_map(char::to_lowercase).for_each(add);
+        String::from_utf8_lossy(text)
+            .chars()
+            .map(half_width)
+            .flat_map(char::to_lowercase)
+            .for_each(add);
+    }
+}
+
+/// East Asian keyboards also type ASCII in full-width forms.
+fn half_width(letter: char) -> char {
+    match letter {
+        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(letter) - 0xfee0) as u8),
+        _ => letter,
     }
 }
 

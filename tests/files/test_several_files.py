@@ -72,10 +72,14 @@ def test_a_folder_gives_every_format_and_its_partitions(tmp_path, source):
 
 
 @EITHER
-def test_typed_columns_of_any_kind(tmp_path, source):
+@pytest.mark.skipif(int(pa.__version__.split(".")[0]) < 21, reason="it reads them as bytes")
+def test_uuids_in_parquet(tmp_path, source):
     ids = [uuid.uuid4(), uuid.uuid4()]
     duckdb.sql(f"copy (select '{ids[0]}'::uuid w, '{ids[1]}'::uuid l) to '{tmp_path}/u.parquet'")
     assert rated(source(tmp_path / "u.parquet", **SIDES)) == 1
+
+
+def test_typed_columns_of_any_kind(tmp_path, source):
     games = pd.DataFrame({"w": ["A"], "l": ["B"], "t": pd.to_datetime(["2020-01-01T10:00+05:30"])})
     games.assign(month=pd.period_range("2020-01", periods=1, freq="M")).to_parquet(
         tmp_path / "z.pq"

@@ -87,7 +87,7 @@ def test_single_matches_carry_on_a_batch_with_order_weight_and_period(period, or
     assert ratings.table() == whole.ratings.table()
 
 
-@pytest.mark.parametrize(("name", "court"), [("a ", "Clay"), ("A", "clay"), ("A.", "Clay")])
+@pytest.mark.parametrize(("name", "court"), [("a ", "Clay"), ("A", "clay"), ("\uff21", "Clay")])
 def test_a_look_alike_is_refused_in_a_forecast_and_warned_of_in_a_result(name, court):
     model = ef.Elo(skills=[ef.Skill("court", context="court")])
     ratings = model.replay(ef.Matches(PLAYED, a="a", b="b", score=np.ones(2))).ratings

@@ -46,6 +46,8 @@ def encoded(values: pa.ChunkedArray) -> pa.ChunkedArray:
     if not is_loose_text(values) or matching(values[:1], r"^-?\d[\d :./TZ+-]{10,}$").any():
         return values
     coded = values.dictionary_encode().cast(pa.dictionary(pa.int32(), pa.large_string()))
+    if not coded.num_chunks:
+        return pa.chunked_array([pa.nulls(0, coded.type)])
     return coded if coded.num_chunks == 1 else pa.chunked_array([coded.combine_chunks()])
 
 
