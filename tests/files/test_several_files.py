@@ -79,6 +79,7 @@ def test_uuids_in_parquet(tmp_path, source):
     assert rated(source(tmp_path / "u.parquet", **SIDES)) == 1
 
 
+@EITHER
 def test_typed_columns_of_any_kind(tmp_path, source):
     games = pd.DataFrame({"w": ["A"], "l": ["B"], "t": pd.to_datetime(["2020-01-01T10:00+05:30"])})
     games.assign(month=pd.period_range("2020-01", periods=1, freq="M")).to_parquet(
