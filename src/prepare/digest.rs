@@ -35,18 +35,19 @@ impl Digests {
         self.values.truncate((rated - self.dropped) as usize);
     }
 
+    #[inline(always)]
+    pub fn last(&self) -> u64 {
+        self.values.last().copied().unwrap_or(0)
+    }
+
     /// Returns how many rows there are now.
     #[inline(always)]
-    pub fn extend(&mut self, hashes: &[u64], access: Access) -> Result<u64> {
+    pub fn extend(&mut self, digests: &[u64], access: Access) -> Result<u64> {
         if access == Access::Write {
             self.forget();
         }
-        memory::reserve(&mut self.values, hashes.len())?;
-        let mut digest = self.values.last().copied().unwrap_or(0);
-        self.values.extend(hashes.iter().map(|&hash| {
-            digest = digest.wrapping_mul(DIGEST_BASE).wrapping_add(hash);
-            digest
-        }));
+        memory::reserve(&mut self.values, digests.len())?;
+        self.values.extend_from_slice(digests);
         Ok(self.dropped + self.values.len() as u64)
     }
 
@@ -75,8 +76,12 @@ impl Preparer {
             self.labels.hashes().get(self.label(rows.batch, column, row) as usize).copied()
         };
         hash_rows(rows.batch, rows.range.clone(), (id_hash, label_hash), hashes);
-        let mut when = rows.when.iter();
+        let (mut when, mut digest) = (rows.when.iter(), self.digests.last());
         hashes.retain(|_| when.next().is_some_and(|when| when.rated));
+        for hash in hashes.iter_mut() {
+            digest = next_digest(digest, *hash);
+            *hash = digest;
+        }
         self.clock[0].rated = self.digests.extend(hashes, rows.access)?;
         Ok(())
     }
@@ -87,6 +92,11 @@ impl Preparer {
         let values = &self.digests.values[..(rated - self.digests.dropped) as usize];
         (rated, &values[values.len().saturating_sub(RECENT)..])
     }
+}
+
+#[inline(always)]
+pub(super) fn next_digest(digest: u64, hash: u64) -> u64 {
+    digest.wrapping_mul(DIGEST_BASE).wrapping_add(hash)
 }
 
 /// The hash of each row of a batch, or 0 if it would not be rated.

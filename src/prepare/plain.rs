@@ -1,6 +1,6 @@
 //! Prepares rows for plain models, which need nothing of the past but the number of matches.
 
-use super::digest::hash_result;
+use super::digest::{hash_result, next_digest};
 use super::{Access, PlainRow, Preparer, Roster, Shape, Tile};
 use crate::error::Result;
 use crate::matches::Batch;
@@ -19,10 +19,12 @@ impl Preparer {
         (tile.shape, tile.most_played) = (Shape::Plain, 0);
         memory::grow(&mut tile.plain, tile.rows.len(), PlainRow::default())?;
         tile.plain.truncate(tile.rows.len());
-        let (Roster { keys, records, .. }, clock) = (&mut self.rosters[0], &mut self.clock[0]);
+        // Copies of the batch and the clock can stay in registers.
+        let (Roster { keys, records, .. }, batch) = (&mut self.rosters[0], &{ *batch });
+        let mut clock = self.clock[0];
         let ids = keys.hashes();
-        let far = size_of_val(&**records) > memory::CACHE / 16;
-        let mut hashes = [0; AT_A_TIME];
+        let far = memory::outgrows_cache(records);
+        let (mut digests, mut digest) = ([0; AT_A_TIME], self.digests.last());
         for (index, plain) in tile.plain.chunks_mut(AT_A_TIME).enumerate() {
             let start = tile.rows.start + index * AT_A_TIME;
             let rows = start..start + plain.len();
@@ -68,16 +70,19 @@ impl Preparer {
                     plain.played = plain.slots.map(|slot| records[slot as usize].count(clock.now));
                     most = most.max(plain.played[0]).max(plain.played[1]);
                     let sides = plain.slots.map(|slot| ids[slot as usize]);
-                    hashes[rated % AT_A_TIME] = hash_result(sides, plain.score, plain.weight, time);
+                    digest =
+                        next_digest(digest, hash_result(sides, plain.score, plain.weight, time));
+                    digests[rated % AT_A_TIME] = digest;
                     rated += 1;
                 }
             }
             if rated > 0 {
                 (tile.most_played, clock.open_period, clock.idle_until) =
                     (most, f64::NAN, f64::NAN);
-                clock.rated = self.digests.extend(&hashes[..rated], access)?;
+                clock.rated = self.digests.extend(&digests[..rated], access)?;
             }
         }
+        self.clock[0] = clock;
         Ok(())
     }
 }
