@@ -49,8 +49,6 @@ impl Preparer {
             }
             if far {
                 for &PlainRow { slots: [a, b], .. } in &*plain {
-                    memory::prefetch(records, a as usize);
-                    memory::prefetch(records, b as usize);
                     memory::prefetch(ids, a as usize);
                     memory::prefetch(ids, b as usize);
                 }
@@ -61,20 +59,26 @@ impl Preparer {
                     records.remember(b as usize..b as usize + 1, version)?;
                 }
             }
-            let (records, mut rated, mut most) = (&mut **records, 0, tile.most_played);
-            for (row, plain) in rows.zip(plain) {
+            let (mut rated, mut times) = (0, [0.0; AT_A_TIME]);
+            for ((row, plain), played_at) in rows.zip(&*plain).zip(&mut times) {
                 let time = batch.time_of(row);
                 clock.check(time, batch, row)?;
                 if plain.weight > 0.0 {
                     clock.now = if time.is_nan() { clock.now } else { time };
-                    plain.played = plain.slots.map(|slot| records[slot as usize].count(clock.now));
-                    most = most.max(plain.played[0]).max(plain.played[1]);
+                    *played_at = clock.now;
+                    plain.slots.iter().for_each(|&slot| memory::prefetch(records, slot as usize));
                     let sides = plain.slots.map(|slot| ids[slot as usize]);
                     digest =
                         next_digest(digest, hash_result(sides, plain.score, plain.weight, time));
                     digests[rated % AT_A_TIME] = digest;
                     rated += 1;
                 }
+            }
+            // The records were asked for above, and have come meanwhile.
+            let (records, mut most) = (&mut **records, tile.most_played);
+            for (plain, &time) in plain.iter_mut().zip(&times).filter(|each| each.0.weight > 0.0) {
+                plain.played = plain.slots.map(|slot| records[slot as usize].count(time));
+                most = most.max(plain.played[0]).max(plain.played[1]);
             }
             if rated > 0 {
                 (tile.most_played, clock.open_period, clock.idle_until) =
