@@ -7,7 +7,8 @@ use crate::matches::Batch;
 use crate::memory;
 
 impl Preparer {
-    /// It goes over a few rows at a time in short passes, most of which most batches skip.
+    /// It goes over a few rows at a time in short passes, most of which most batches skip. They
+    /// index and do not zip, as setting up a zip would slow `update_one`.
     #[inline(always)]
     pub(super) fn prepare_plain(
         &mut self,
@@ -37,10 +38,10 @@ impl Preparer {
                     .step_by(2)
                     .for_each(|row| memory::prefetch_to_write(plain, 2 * AT_A_TIME + row));
             }
-            let [a, b] = batch.sides.map(|side| &side.members[rows.clone()]);
-            for ((row, plain), (&a, &b)) in rows.clone().zip(&mut *plain).zip(a.iter().zip(b)) {
-                let (score, weight) = batch.result(row);
-                *plain = PlainRow { slots: [a, b], played: [0; 2], score, weight };
+            let (a, b) = (&batch.sides[0].members[rows.clone()], &batch.sides[1].members[rows]);
+            for (at, plain) in plain.iter_mut().enumerate() {
+                let (score, weight) = batch.result(start + at);
+                *plain = PlainRow { slots: [a[at], b[at]], played: [0; 2], score, weight };
             }
             if let Some(codes) = &self.entity_codes {
                 for plain in &mut *plain {
@@ -60,25 +61,28 @@ impl Preparer {
                 }
             }
             let (mut rated, mut times) = (0, [0.0; AT_A_TIME]);
-            for ((row, plain), played_at) in rows.zip(&*plain).zip(&mut times) {
-                let time = batch.time_of(row);
-                clock.check(time, batch, row)?;
-                if plain.weight > 0.0 {
+            for (at, &PlainRow { slots: [a, b], score, weight, .. }) in plain.iter().enumerate() {
+                let time = batch.time_of(start + at);
+                clock.check(time, batch, start + at)?;
+                if weight > 0.0 {
                     clock.now = if time.is_nan() { clock.now } else { time };
-                    *played_at = clock.now;
-                    plain.slots.iter().for_each(|&slot| memory::prefetch(records, slot as usize));
-                    let sides = plain.slots.map(|slot| ids[slot as usize]);
-                    digest =
-                        next_digest(digest, hash_result(sides, plain.score, plain.weight, time));
+                    times[at] = clock.now;
+                    memory::prefetch(records, a as usize);
+                    memory::prefetch(records, b as usize);
+                    let sides = [ids[a as usize], ids[b as usize]];
+                    digest = next_digest(digest, hash_result(sides, score, weight, time));
                     digests[rated % AT_A_TIME] = digest;
                     rated += 1;
                 }
             }
             // The records were asked for above, and have come meanwhile.
             let (records, mut most) = (&mut **records, tile.most_played);
-            for (plain, &time) in plain.iter_mut().zip(&times).filter(|each| each.0.weight > 0.0) {
-                plain.played = plain.slots.map(|slot| records[slot as usize].count(time));
-                most = most.max(plain.played[0]).max(plain.played[1]);
+            for (at, PlainRow { slots, played, weight, .. }) in plain.iter_mut().enumerate() {
+                if *weight > 0.0 {
+                    played[0] = records[slots[0] as usize].count(times[at]);
+                    played[1] = records[slots[1] as usize].count(times[at]);
+                    most = most.max(played[0]).max(played[1]);
+                }
             }
             if rated > 0 {
                 (tile.most_played, clock.open_period, clock.idle_until) =

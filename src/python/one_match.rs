@@ -175,7 +175,7 @@ impl Arguments<'_, '_> {
         if self.values.is_some() || !(names.is_empty() && needs.numbers.is_empty()) {
             engine.reader.read(self.values, points, &mut row)?;
         }
-        if let [Some(a), Some(b)] = self.sides.map(id_of) {
+        if let (Some(a), Some(b)) = (id_of(self.sides[0]), id_of(self.sides[1])) {
             return (a != b).then(|| row.rate(py, engine, &[a, b], 1).ok())?;
         }
         self.rate_teams(&row, py, engine)
@@ -291,9 +291,13 @@ impl OneMatch {
         if time.is_some_and(|time| time.0 < state.preparer.now().0) {
             return Err(Error::input("the time is before the last rated one"));
         }
-        let labels = self.labels.iter().chain(period_label.is_some().then_some(period_label));
-        let labels: Vec<_> =
-            labels.map(|name| Labels { codes: &[0], names: name.as_slice() }).collect();
+        let (mut labels, mut numbers) = (Vec::new(), Vec::new());
+        for name in self.labels.iter().chain(period_label.is_some().then_some(period_label)) {
+            labels.push(Labels { codes: &[0], names: name.as_slice() });
+        }
+        for number in &self.numbers {
+            numbers.push(slice::from_ref(number));
+        }
         let (a, b) = codes.split_at(of_a);
         let bounds = [[0, a.len()], [0, b.len()]];
         let side = |members, index: usize| SideView {
@@ -311,7 +315,7 @@ impl OneMatch {
                 Some(_) => Some(Periods::Labels(labels.len() - 1)),
                 None => period.as_ref().map(|period| Periods::Numbers(slice::from_ref(period))),
             },
-            numbers: &self.numbers.chunks(1).collect::<Vec<_>>(),
+            numbers: &numbers,
             labels: &labels,
             ..Batch::fixtures([side(a, 0), side(b, 1)])
         };
