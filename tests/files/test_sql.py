@@ -172,3 +172,15 @@ def test_an_expression_sees_the_side_called_home(write):
     matches = ef.read(path, a="home", b="away", score="s", **options)
     assert matches.table()["a"].to_pylist() == ["1"]
     assert matches.data["home"].to_pylist() == [1]
+
+
+@pytest.mark.parametrize("source", [ef.read, ef.scan])
+def test_a_column_that_the_result_is_derived_from_is_no_term(tmp_path, source):
+    (path := tmp_path / "games.csv").write_text("x,y,lead,rain\nA,B,2,1\nB,C,-1,0\n")
+    matches = source(path, a="x", b="y", score="won", derive={"won": "(lead > 0)::int"})
+    with pytest.raises(ef.InputError, match="lead"):
+        ef.Elo(terms=[ef.Term("lead", weight=100)]).replay(matches)
+    run = ef.Elo(terms=[ef.Term("rain", weight=5)], margin=ef.MarginMultiplier("lead")).replay(
+        matches
+    )
+    assert run.metrics().n == 2

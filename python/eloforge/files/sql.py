@@ -81,6 +81,10 @@ class Step:
         results = roles.columns_of(given, "score", "points", *["winner"] * (not given.get("loser")))
         if any(spelling(name, [*results, *source.after_match]) for name in self.columns):
             source.after_match |= {self.name}
+        if spelling(self.name, results):
+            # Any column that the result is made from may give it away.
+            known = roles.columns_of(given, "a", "b", "time", "order", "period")
+            source.after_match |= {own for own in found.values() if not spelling(own, known)}
         source.add(self.name, values.cast("f8") if pa.types.is_decimal(values.type) else values)
 
     def _values(self, source: FileSource, columns: dict[str, Any]) -> pa.ChunkedArray:
