@@ -204,3 +204,8 @@ class Matches:
     def _side(self, side: int) -> pa.Array:
         """One side's ids, or lists of them, in input order."""
         return self.ordered.side_ids(side)
+
+
+def check_is_matches(matches: object) -> None:
+    if not isinstance(matches, Matches):
+        raise TypeError(f"expected eloforge.Matches, got {type(matches).__name__}")

@@ -11,7 +11,7 @@ from eloforge.arrays import Bools, Floats
 from eloforge.data import results
 from eloforge.data.batch import Batch, Known, Labels, Needs, Observed, Remembered, Request, Window
 from eloforge.data.column import Column, label_names
-from eloforge.data.matches import Matches
+from eloforge.data.matches import Matches, check_is_matches
 from eloforge.data.numbers import parse_mask
 from eloforge.data.source import quote
 from eloforge.data.tie_groups import order_keys
@@ -37,8 +37,7 @@ def batch_of(
 ) -> Batch:
     """The rows before `stop`, checked against `needs`. Unless they are to `learn` from, they are
     all fixtures, each forecast from the latest ratings."""
-    if not isinstance(matches, Matches):
-        raise TypeError(f"expected eloforge.Matches, got {type(matches).__name__}")
+    check_is_matches(matches)
     picker = _Picker(matches, len(matches) if stop is None else stop, learn)
     picker.check(needs)
     labels = [picker.labels(name, is_season=name == needs.season) for name in needs.labels]

@@ -2,7 +2,7 @@
 
 from eloforge import _core
 from eloforge.data.batch import Batch
-from eloforge.data.matches import Matches
+from eloforge.data.matches import Matches, check_is_matches
 from eloforge.data.selection import batch_of
 from eloforge.engine.program import Program
 
@@ -12,8 +12,7 @@ MOST_KEPT = 4
 
 def kept_batch(matches: Matches, program: Program, stop: int | None = None) -> Batch:
     """`batch_of`, with a cache in which the engine keeps these rows once it has prepared them."""
-    if not isinstance(matches, Matches):
-        raise TypeError(f"expected eloforge.Matches, got {type(matches).__name__}")
+    check_is_matches(matches)
     kept = matches.ordered.prepared
     key = program.plan_key, len(matches) if stop is None else stop
     batch = kept.pop(key, None)

@@ -13,7 +13,7 @@ from eloforge import limits
 from eloforge.arrays import Bools, Floats, Rows, Scalar
 from eloforge.data.batch import Kind, Window
 from eloforge.data.column import Column
-from eloforge.data.matches import Matches
+from eloforge.data.matches import Matches, check_is_matches
 from eloforge.data.scope import Scope
 from eloforge.data.sides import is_list_of_names
 from eloforge.engine.recording import is_scored
@@ -106,8 +106,7 @@ def _shared_matches(runs: Mapping[str, Forecasts], matches: Matches | None) -> M
         if not runs:
             raise InputError("forecasts that are not a run or a backtest need matches=")
         matches = next(iter(runs.values())).matches
-    if not isinstance(matches, Matches):
-        raise TypeError(f"expected eloforge.Matches, got {type(matches).__name__}")
+    check_is_matches(matches)
     for name, run in runs.items():
         if run.matches is not matches and not run.matches.table().equals(matches.table()):
             raise InputError(

@@ -10,7 +10,7 @@ import numpy as np
 
 from eloforge.arrays import Bools
 from eloforge.data.batch import Batch
-from eloforge.data.matches import Matches
+from eloforge.data.matches import Matches, check_is_matches
 from eloforge.data.selection import batch_of
 from eloforge.engine import driver
 from eloforge.engine.prepared import kept_batch
@@ -52,8 +52,7 @@ class NewRows:
         self._skipping = False
 
     def of(self, matches: Matches) -> Matches:
-        if not isinstance(matches, Matches):
-            raise TypeError(f"expected eloforge.Matches, got {type(matches).__name__}")
+        check_is_matches(matches)
         if self.done or self._is_later(matches):
             return matches
         if rows := unrecorded.rows_of_whole_history(self._ratings, matches):
